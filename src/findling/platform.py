@@ -1,0 +1,34 @@
+"""Every call that differs between operating systems."""
+
+import os
+import sys
+from os import PathLike
+
+
+def core_count() -> int:
+    """How many cores this process may use."""
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def sync_folder(path: str | PathLike[str]) -> None:
+    """Make the folder's entries durable. Windows cannot open a folder, and journals them itself."""
+    if sys.platform != "win32":
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def is_mount_point(path: str | PathLike[str]) -> bool:
+    """Whether a file system is mounted at this very folder."""
+    return os.path.ismount(path)
+
+
+def open_without_waiting(path: str | PathLike[str], flags: int) -> int:
+    """An `opener` for `open` that returns at once even if the path has become a named pipe."""
+    if sys.platform != "win32":
+        flags |= os.O_NONBLOCK
+    return os.open(path, flags)
