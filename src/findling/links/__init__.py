@@ -1,0 +1,17 @@
+"""The links between crawled and local pages, and what they say: PageRank and anchor text."""
+
+from findling.links.ranking import Ranking, links_among, rank_pages, refresh
+from findling.links.store import Outlinks, alias, create_tables, forget, pack, record
+
+__all__ = [
+    "Outlinks",
+    "Ranking",
+    "alias",
+    "create_tables",
+    "forget",
+    "links_among",
+    "pack",
+    "rank_pages",
+    "record",
+    "refresh",
+]
