@@ -1,0 +1,70 @@
+"""What a library can say about its sources and about one document."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from findling.sources.source import Kind, Options
+
+if TYPE_CHECKING:
+    from findling.search.explanation import Explanation
+
+
+@dataclass(frozen=True)
+class SourceStatus:
+    location: str
+    kind: Kind
+    options: Options
+    documents: int
+    offline: int
+    skipped: dict[str, int]
+    """By reason, the commonest first."""
+    updated: datetime | None
+    """None until a run has gone through it to the end."""
+    error: str | None
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"options": self.options.given(), "updated": _instant(self.updated)}
+
+
+@dataclass(frozen=True)
+class Status:
+    path: str
+    documents: int
+    offline: int
+    segments: int
+    bytes: int
+    types: dict[str, int]
+    embedded: bool
+    updated: datetime | None
+    sources: list[SourceStatus]
+    skipped: dict[str, int]
+
+    def to_json(self) -> dict[str, Any]:
+        sources = [source.to_json() for source in self.sources]
+        return vars(self) | {"updated": _instant(self.updated), "sources": sources}
+
+
+@dataclass(frozen=True)
+class Why:
+    id: str
+    indexed: bool
+    """Whether its content is in the index. A file that is found by its name alone is not."""
+    reason: str
+    detail: str
+    found_by_name: bool
+    offline: bool
+    sources: list[str]
+    explanation: Explanation | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        report = {name: value for name, value in vars(self).items() if name != "explanation"}
+        if score := self.explanation:
+            report |= {"matches": score.matches, "score": score.score, "parts": score.parts}
+        return report
+
+
+def _instant(moment: datetime | None) -> str | None:
+    return moment.strftime("%Y-%m-%dT%H:%M:%SZ") if moment else None

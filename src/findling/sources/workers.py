@@ -1,0 +1,61 @@
+"""Who turns batches of work into drafts: processes on this machine, or a cluster's."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from concurrent.futures import Executor, Future
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Protocol
+
+from findling.extract.isolation import ReaderPool
+from findling.platform import core_count
+from findling.settings import Settings
+
+if TYPE_CHECKING:
+    from findling.storage.workshop import Draft, Workshop
+
+    Work = Callable[..., tuple[list[Draft], Any]]
+    """`work(workshop, *args)` gives drafts and a report. It must be safe to run it again."""
+
+MEGABYTE = 1 << 20
+PROCESS_BYTES = 64 * MEGABYTE
+"""What a worker takes before it writes a segment: Python, the readers and one ordinary file."""
+LEAST_WRITER_BYTES = 16 * MEGABYTE
+
+
+class Workers(Protocol):
+    count: int
+    remote: bool
+    executor: Executor
+
+    def submit(self, work: Work, *args: Any) -> Future[tuple[list[Draft], Any]]:
+        """Run the work. When the future is done, its drafts are in the run's workshop."""
+
+    def close(self) -> None:
+        """Abandon whatever is still running."""
+
+
+class LocalWorkers:
+    remote = False
+
+    def __init__(self, workshop: Workshop, settings: Settings) -> None:
+        self.count, memory = share_memory(settings)
+        self.executor: Executor = ReaderPool(self.count)
+        self._workshop = replace(workshop, memory=memory)
+
+    def submit(self, work: Work, *args: Any) -> Future[tuple[list[Draft], Any]]:
+        return self.executor.submit(work, self._workshop, *args)
+
+    def close(self) -> None:
+        self.executor.shutdown(cancel_futures=True)
+
+
+def share_memory(settings: Settings) -> tuple[int, int]:
+    """How many workers to start, and the bytes that each may spend on a segment.
+
+    The committer takes a share too, because it merges while the workers write.
+    """
+    budget = settings.memory_mb * MEGABYTE
+    affordable = max(1, budget // (PROCESS_BYTES + LEAST_WRITER_BYTES) - 1)
+    count = settings.jobs or min(core_count(), affordable)
+    return count, max(LEAST_WRITER_BYTES, budget // (count + 1) - PROCESS_BYTES)
