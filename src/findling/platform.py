@@ -3,6 +3,10 @@
 import os
 import sys
 from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from subprocess import Popen
 
 
 def core_count() -> int:
@@ -32,3 +36,14 @@ def open_without_waiting(path: str | PathLike[str], flags: int) -> int:
     if sys.platform != "win32":
         flags |= os.O_NONBLOCK
     return os.open(path, flags)
+
+
+def start_shielded(command: list[str], **options: Any) -> "Popen[bytes]":
+    """Start a process that Ctrl-C in the terminal does not reach: its parent decides its end."""
+    import subprocess
+
+    if sys.platform == "win32":
+        options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP
+    else:
+        options["start_new_session"] = True
+    return subprocess.Popen(command, **options)

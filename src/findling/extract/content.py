@@ -1,0 +1,87 @@
+"""What a reader is given, and what it gives back."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import IO
+
+from findling.decoding import decode_text
+from findling.extract.results import MEGABYTE, Limits, Link, Reason, Unreadable
+
+HEAD_BYTES = 8192
+
+
+class Item:
+    """A file, a download or a member of a container, open for reading."""
+
+    def __init__(
+        self, stream: IO[bytes], size: int, name: str, content_type: str, limits: Limits
+    ) -> None:
+        self.stream = stream
+        self.size = size
+        self.name = name
+        stem, _, suffix = name.rpartition("/")[2].rpartition(".")
+        self.suffix = suffix.lower() if stem else ""
+        self.content_type = content_type
+        self.limits = limits
+        self.head = stream.read(HEAD_BYTES)
+        self.loaded = self.head if len(self.head) < HEAD_BYTES else None
+
+    def rewound(self) -> IO[bytes]:
+        self.stream.seek(0)
+        return self.stream
+
+    def data(self) -> bytes:
+        """All the bytes, for a format that cannot be read as a stream."""
+        check_size(self.size, self.limits.file_bytes, "a file (max_file_mb)")
+        check_size(self.size, self.limits.document_bytes, "one document")
+        if self.loaded is None:
+            self.loaded = self.rewound().read()
+        return self.loaded
+
+    def text(self) -> str:
+        return decode_text(self.data(), self.content_type)
+
+
+@dataclass(slots=True)
+class Member:
+    """An entry of an archive or mailbox, or an attachment. Open it before taking the next."""
+
+    path: str
+    open: Callable[[], IO[bytes]]
+    date: datetime | None = None
+    content_type: str = ""
+
+
+@dataclass(slots=True)
+class Content:
+    """What a reader found. `Document` and `Extracted` explain the fields."""
+
+    text: str = ""
+    title: str = ""
+    headings: Sequence[str] = ()
+    meta: str = ""
+    date: datetime | None = None
+    pages: Sequence[int] = ()
+    links: Sequence[Link] = ()
+    base: str = ""
+    canonical: str = ""
+    robots: frozenset[str] = frozenset()
+    feeds: Sequence[str] = ()
+    refresh: str = ""
+    members: Iterable[Member] = ()
+
+
+def check_size(size: int, limit: int, what: str) -> None:
+    if size > limit:
+        raise Unreadable(
+            Reason.TOO_LARGE, f"{size:,} bytes; the limit for {what} is {limit / MEGABYTE:,g} MB"
+        )
+
+
+def one_line(text: str | None) -> str:
+    return " ".join(text.split()) if text else ""
+
+
+def join_lines(parts: Iterable[str | None]) -> str:
+    return "\n".join(filter(None, parts))

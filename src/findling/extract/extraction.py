@@ -1,0 +1,207 @@
+"""Reads one file or download to the end: its own text, and its members at any depth."""
+
+import errno
+import os
+import stat
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime
+from io import BytesIO
+from typing import IO
+
+import xxhash
+
+from findling.document import Document
+from findling.extract import formats, watch
+from findling.extract.content import Content, Item, Member, check_size, one_line
+from findling.extract.dates import from_timestamp
+from findling.extract.results import (
+    MEGABYTE,
+    MEMBER_SEPARATOR,
+    Extracted,
+    Limits,
+    Reason,
+    Result,
+    Skipped,
+    Unreadable,
+)
+from findling.platform import open_without_waiting
+
+_DEFAULT_LIMITS = Limits()
+_MEMBER_BYTES_IN_MEMORY = 32 * MEGABYTE
+_LEAST_MEMBER_BYTES = 4096  # Empty members count too, or their number would have no bound.
+
+
+def extract_file(
+    path: str, *, source: str = "", limits: Limits = _DEFAULT_LIMITS
+) -> Iterator[Result]:
+    """Yield a result for each member, as it is read, and last the one for the file itself."""
+    document = Document(path, name=os.path.basename(path), source=source)
+    try:
+        with open(path, "rb", opener=open_without_waiting) as stream:
+            status = os.fstat(stream.fileno())
+            if not stat.S_ISREG(status.st_mode):
+                raise OSError("not a regular file")
+            document.date = from_timestamp(status.st_mtime)
+            item = Item(stream, status.st_size, document.name, "", limits)
+            yield from _Extraction(document, item).results()
+    except OSError as error:
+        yield Skipped(document, Reason.UNREADABLE, error.strerror or str(error))
+
+
+def extract_bytes(
+    data: bytes,
+    id: str,
+    *,
+    name: str = "",
+    content_type: str = "",
+    date: datetime | None = None,
+    source: str = "",
+    limits: Limits = _DEFAULT_LIMITS,
+) -> Iterator[Result]:
+    """Like `extract_file`, for a download. `date` stands in if the content gives none."""
+    item = Item(BytesIO(data), len(data), name, content_type, limits)
+    return _Extraction(Document(id, name=name, date=date, source=source), item).results()
+
+
+class _Extraction:
+    """The reading of one outermost file. All its members share one allowance of bytes."""
+
+    def __init__(self, document: Document, item: Item) -> None:
+        self._document = document
+        self._item = item
+        self._limits = limits = item.limits
+        self._allowance = max(limits.expansion_floor, limits.expansion_ratio * item.size)
+        self._unpacked = 0
+
+    def results(self) -> Iterator[Result]:
+        for result in self._read(self._document, self._item, depth=0):
+            watch.rest()  # What the caller does with a result is not the reader's time.
+            yield result
+
+    def _read(self, document: Document, item: Item, depth: int) -> Iterator[Result]:
+        document.type = formats.type_by_name(item)
+        try:
+            self._begin(document)
+            content = _read_content(document, item)
+            yield from self._read_members(document, content, depth + 1)
+        except Exception as error:
+            yield _skipped(document, error)
+        else:
+            yield _extracted(document, content)
+
+    def _read_members(self, parent: Document, content: Content, depth: int) -> Iterator[Result]:
+        seen: Counter[str] = Counter()
+        for member in content.members:
+            document = Document(
+                parent.id + MEMBER_SEPARATOR + _distinct(member.path, seen),
+                name=member.path.rpartition("/")[2],
+                date=member.date or content.date or parent.date,
+                source=parent.source,
+            )
+            yield from self._read_member(document, member, depth)
+            self._unpack(_LEAST_MEMBER_BYTES)
+            self._begin(parent)
+
+    def _read_member(self, document: Document, member: Member, depth: int) -> Iterator[Result]:
+        from tempfile import SpooledTemporaryFile
+
+        with SpooledTemporaryFile(_MEMBER_BYTES_IN_MEMORY) as copy:
+            try:
+                self._begin(document)
+                if depth > self._limits.nesting:
+                    limit = self._limits.nesting
+                    raise Unreadable(Reason.TOO_DEEP, f"inside more than {limit} containers")
+                size = self._copy(member, copy)
+                item = Item(copy, size, document.name, member.content_type, self._limits)
+            except Exception as error:
+                yield _skipped(document, error)
+            else:
+                yield from self._read(document, item, depth)
+
+    def _copy(self, member: Member, copy: IO[bytes]) -> int:
+        """Readers need to seek, and the size that an archive declares cannot be trusted."""
+        with member.open() as stream:
+            while chunk := stream.read(MEGABYTE):
+                self._unpack(len(chunk))
+                copy.write(chunk)
+                check_size(copy.tell(), self._limits.file_bytes, "a file (max_file_mb)")
+        size = copy.tell()
+        copy.seek(0)
+        return size
+
+    def _unpack(self, size: int) -> None:
+        self._unpacked += size
+        if self._unpacked > self._allowance:
+            detail = f"unpacks to more than {self._allowance / MEGABYTE:,g} MB"
+            raise Unreadable(Reason.TOO_EXPANDED, detail)
+
+    def _begin(self, document: Document) -> None:
+        watch.begin(document.id, self._document.id, self._limits)
+
+
+def _read_content(document: Document, item: Item) -> Content:
+    if not item.head:
+        return Content()
+    format = formats.recognise(item)
+    if format in formats.ARCHIVES or format in formats.BINARY_FORMATS:
+        document.type = format
+        check_size(item.size, item.limits.file_bytes, "a file (max_file_mb)")
+    content = formats.reader_for(format)(item)
+    document.type = format
+    if len(content.text) * 4 > item.limits.document_bytes:  # UTF-8 takes up to 4 bytes a character.
+        size = len(content.text.encode(errors="replace"))
+        check_size(size, item.limits.document_bytes, "the text of one document")
+    if format not in formats.ARCHIVES:
+        document.fingerprint = _fingerprint(item)
+    return content
+
+
+def _fingerprint(item: Item) -> int:
+    if item.loaded is not None:
+        return xxhash.xxh3_64_intdigest(item.loaded)
+    digest = xxhash.xxh3_64()
+    stream = item.rewound()
+    while chunk := stream.read(MEGABYTE):
+        digest.update(chunk)
+    return digest.intdigest()
+
+
+def _distinct(path: str, seen: Counter[str]) -> str:
+    """Two members may have one name, as attachments often do, but they cannot share an id."""
+    name = path
+    while name in seen:
+        seen[path] += 1
+        name = f"{path} ({seen[path]})"
+    seen[name] = 1
+    return name
+
+
+def _extracted(document: Document, content: Content) -> Extracted:
+    document.text = content.text
+    document.title = one_line(content.title)
+    document.headings = content.headings
+    document.meta = content.meta
+    document.date = content.date or document.date
+    document.pages = content.pages
+    return Extracted(
+        document,
+        content.links,
+        content.base,
+        content.canonical,
+        content.robots,
+        content.feeds,
+        content.refresh,
+    )
+
+
+def _skipped(document: Document, error: Exception) -> Skipped:
+    """Readers stand on many libraries, and a damaged file can make any of them raise anything."""
+    match error:
+        case Unreadable():
+            return Skipped(document, error.reason, error.detail)
+        case MemoryError():
+            return Skipped(document, Reason.OUT_OF_MEMORY, "the system refused more memory")
+        case OSError(errno=int(number), strerror=str(message)) if number != errno.EINVAL:
+            return Skipped(document, Reason.UNREADABLE, message)  # EINVAL: a seek to a bad offset.
+    return Skipped(document, Reason.DAMAGED, one_line(str(error))[:300] or type(error).__name__)
