@@ -9,6 +9,8 @@ from findling.decoding import decode_text
 from findling.extract.results import MEGABYTE, Limits, Link, Reason, Unreadable
 
 HEAD_BYTES = 8192
+MEMORY_BYTES = 32 * MEGABYTE
+"""What is larger stays on disk, where its format allows."""
 
 
 class Item:
@@ -23,9 +25,14 @@ class Item:
         stem, _, suffix = name.rpartition("/")[2].rpartition(".")
         self.suffix = suffix.lower() if stem else ""
         self.content_type = content_type
+        self.format = ""  # Set once it is recognised.
         self.limits = limits
         self.head = stream.read(HEAD_BYTES)
         self.loaded = self.head if len(self.head) < HEAD_BYTES else None
+
+    @property
+    def fits_in_memory(self) -> bool:
+        return self.size <= MEMORY_BYTES
 
     def rewound(self) -> IO[bytes]:
         self.stream.seek(0)
@@ -69,7 +76,13 @@ class Content:
     robots: frozenset[str] = frozenset()
     feeds: Sequence[str] = ()
     refresh: str = ""
+    omission: tuple[Reason, str] | None = None
     members: Iterable[Member] = ()
+
+    def opening_heading(self) -> str:
+        """A heading that the text begins with can stand for a missing title."""
+        first = next(iter(self.headings), "")
+        return first if one_line(self.text[:1000]).startswith(first) else ""
 
 
 def check_size(size: int, limit: int, what: str) -> None:

@@ -13,7 +13,7 @@ import xxhash
 
 from findling.document import Document
 from findling.extract import formats, watch
-from findling.extract.content import Content, Item, Member, check_size, one_line
+from findling.extract.content import MEMORY_BYTES, Content, Item, Member, check_size, one_line
 from findling.extract.dates import from_timestamp
 from findling.extract.results import (
     MEGABYTE,
@@ -28,7 +28,6 @@ from findling.extract.results import (
 from findling.platform import open_without_waiting
 
 _DEFAULT_LIMITS = Limits()
-_MEMBER_BYTES_IN_MEMORY = 32 * MEGABYTE
 _LEAST_MEMBER_BYTES = 4096  # Empty members count too, or their number would have no bound.
 
 
@@ -106,7 +105,7 @@ class _Extraction:
     def _read_member(self, document: Document, member: Member, depth: int) -> Iterator[Result]:
         from tempfile import SpooledTemporaryFile
 
-        with SpooledTemporaryFile(_MEMBER_BYTES_IN_MEMORY) as copy:
+        with SpooledTemporaryFile(MEMORY_BYTES) as copy:
             try:
                 self._begin(document)
                 if depth > self._limits.nesting:
@@ -143,7 +142,7 @@ class _Extraction:
 def _read_content(document: Document, item: Item) -> Content:
     if not item.head:
         return Content()
-    format = formats.recognise(item)
+    format = item.format = formats.recognise(item)
     if format in formats.ARCHIVES or format in formats.BINARY_FORMATS:
         document.type = format
         check_size(item.size, item.limits.file_bytes, "a file (max_file_mb)")
@@ -192,6 +191,7 @@ def _extracted(document: Document, content: Content) -> Extracted:
         content.robots,
         content.feeds,
         content.refresh,
+        content.omission,
     )
 
 

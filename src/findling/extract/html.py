@@ -49,6 +49,7 @@ def read_html(item: Item) -> Content:
         content.links = [(src, "") for src in _values(tree.tags("frame"), "src")]
         return content
     targets = dict.fromkeys(filter(None, map(_target, tree.tags("a") + tree.tags("area"))))
+    targets.update(dict.fromkeys(_values(tree.tags("iframe"), "src")))
     _remove(tree.body.css(_UNSEEN))
     links: dict[Link, None] = {}
     content.text, content.headings = _render(main_content(tree.body), links)

@@ -46,6 +46,8 @@ class Extracted:
     feeds: Sequence[str] = ()
     refresh: str = ""
     """Where a meta refresh leads. Like the other addresses, it is as written."""
+    omission: tuple[Reason, str] | None = None
+    """A part that could not be read, such as the scanned pages of a PDF: reason and detail."""
 
 
 @dataclass(slots=True)

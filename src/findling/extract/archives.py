@@ -1,0 +1,94 @@
+"""Zip and tar archives and compressed files. Members are read one at a time, as they are asked for."""
+
+import bz2
+import gzip
+import lzma
+import stat
+import tarfile
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from functools import partial
+from typing import IO, Any, cast
+from zipfile import ZipFile, ZipInfo
+
+from findling.decoding import decode_text, detect_encoding
+from findling.extract.content import Content, Item, Member
+from findling.extract.dates import from_timestamp
+from findling.extract.formats import is_tar
+from findling.extract.results import Reason, Unreadable
+
+_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f": gzip.open,
+    b"B": bz2.open,
+    b"\xfd": lzma.open,
+}
+_ENCRYPTED_FLAG, _UTF8_FLAG = 0x1, 0x800
+
+
+def read_zip(item: Item) -> Content:
+    archive = ZipFile(item.rewound())
+    return Content(text=decode_text(archive.comment), members=_zip_members(archive))
+
+
+def read_tar(item: Item) -> Content:
+    return Content(members=_tar_members(item.rewound()))
+
+
+def read_compressed(item: Item) -> Content:
+    def decompress() -> IO[bytes]:
+        return cast(IO[bytes], _DECOMPRESSORS[item.head[:1]](item.rewound()))
+
+    if is_tar(decompress().read(tarfile.BLOCKSIZE)):
+        return Content(members=_tar_members(decompress()))
+    name = item.name.rpartition("/")[2]
+    return Content(members=[Member(name.rpartition(".")[0] or name or "content", decompress)])
+
+
+def _zip_members(archive: ZipFile) -> Iterator[Member]:
+    entries = [
+        entry
+        for entry in archive.infolist()
+        if not entry.is_dir() and not stat.S_ISLNK(entry.external_attr >> 16)
+    ]
+    # A name not marked as UTF-8 is in its maker's code page, and zipfile has read it as cp437.
+    unmarked = {e: e.filename.encode("cp437", "replace") for e in entries if _is_unmarked(e)}
+    encoding = detect_encoding(b"\n".join(unmarked.values())) or "cp437"
+    for entry in entries:
+        name = unmarked[entry].decode(encoding, "replace") if entry in unmarked else entry.filename
+        yield Member(_relative(name), partial(_open_entry, archive, entry), _zip_date(entry))
+
+
+def _is_unmarked(entry: ZipInfo) -> bool:
+    return not entry.flag_bits & _UTF8_FLAG and not entry.filename.isascii()
+
+
+def _open_entry(archive: ZipFile, entry: ZipInfo) -> IO[bytes]:
+    if entry.flag_bits & _ENCRYPTED_FLAG:
+        raise Unreadable(Reason.ENCRYPTED, "needs a password")
+    try:
+        return archive.open(entry)
+    except NotImplementedError as error:
+        raise Unreadable(Reason.UNSUPPORTED, str(error)) from error
+
+
+def _zip_date(entry: ZipInfo) -> datetime | None:
+    try:
+        return datetime(*entry.date_time, tzinfo=UTC)
+    except ValueError:
+        return None
+
+
+def _tar_members(stream: IO[bytes]) -> Iterator[Member]:
+    # Members are opened in order, so a compressed stream only ever seeks forwards.
+    with tarfile.open(fileobj=stream, mode="r:", encoding="utf-8") as archive:
+        while entry := archive.next():
+            if entry.isfile():
+                opener = cast(Callable[[], IO[bytes]], partial(archive.extractfile, entry))
+                yield Member(_relative(entry.name), opener, from_timestamp(entry.mtime))
+        # tarfile takes a bad or missing header for the end. The true end is made of zeros.
+        if stream.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
+            raise Unreadable(Reason.DAMAGED, f"the archive breaks off at byte {archive.offset:,}")
+
+
+def _relative(path: str) -> str:
+    return path.replace("\\", "/").removeprefix("./").lstrip("/")

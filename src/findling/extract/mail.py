@@ -1,0 +1,155 @@
+"""Mail: single messages (eml, maildir, saved web pages) and mbox files."""
+
+import email
+import email.policy
+import mimetypes
+import re
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from email.message import Message
+from email.utils import collapse_rfc2231_value, parsedate_to_datetime
+from functools import partial
+from io import BytesIO
+from typing import IO, cast
+
+from findling.decoding import decode_text
+from findling.extract.content import Content, Item, Member, check_size, join_lines, one_line
+from findling.extract.dates import parse_date
+from findling.extract.html import read_fragment
+from findling.extract.results import MEGABYTE, Reason
+
+# Many programs do not quote a body's "From " lines, so a separator also needs a header after it.
+_SEPARATOR = re.compile(rb"\nFrom [^\n]{0,998}\n(?=[A-Za-z][\w.-]{0,76}:)")
+_LONGEST_SEPARATOR = 1100
+_QUOTED_FROM = re.compile(rb"\n>(>*From )")
+_ADDRESS_HEADERS = ("From", "To", "Cc", "Bcc")
+_SIGNATURES = {f"application/{x}{kind}-signature" for x in ("", "x-") for kind in ("pgp", "pkcs7")}
+# Programs write the first for any text. The others are unknown to the web's list of encodings.
+_UNHELPFUL_CHARSETS = ("us-ascii", "ascii", "iso-2022-kr", "hz-gb-2312", "utf-7")
+
+
+def read_mailbox(item: Item) -> Content:
+    messages = _split_mailbox(item.rewound(), item.limits.document_bytes)
+    return Content(
+        members=(
+            Member(str(number), partial(BytesIO, message), content_type="message/rfc822")
+            for number, message in enumerate(messages, 1)
+        )
+    )
+
+
+def read_message(item: Item) -> Content:
+    message = email.message_from_bytes(item.data().removeprefix(b"\xef\xbb\xbf").lstrip())
+    headers = {name.title(): value for name, value in reversed(list(message.raw_items()))}
+    attachments: list[Member] = []
+    content = compose(
+        _decode_header(headers.get("Subject", "")),
+        {name: _decode_header(headers[name]) for name in _ADDRESS_HEADERS if name in headers},
+        _read_part(message, attachments),
+    )
+    content.date = _date(headers.get("Date", ""))
+    content.members = attachments
+    if _is_encrypted(message):
+        content.omission = Reason.ENCRYPTED, "only its headers can be read"
+    return content
+
+
+def compose(subject: str, addresses: Mapping[str, str], body: str) -> Content:
+    """The people come after the body, so that a snippet starts with what they wrote."""
+    people = (f"{header}: {value}" for header, value in addresses.items() if value)
+    text = join_lines([body.replace("\r\n", "\n").strip(), *people])
+    return Content(text, title=subject, meta=addresses.get("From", ""))
+
+
+def _split_mailbox(stream: IO[bytes], largest: int) -> Iterator[bytes]:
+    """The `mailbox` module wants a path, and reads the whole file before the first message."""
+    stream.readline()
+    pending = bytearray()
+    while chunk := stream.read(MEGABYTE):
+        start = max(0, len(pending) - _LONGEST_SEPARATOR)
+        pending += chunk
+        while separator := _SEPARATOR.search(pending, start):
+            yield _QUOTED_FROM.sub(rb"\n\1", bytes(pending[: separator.start()]))
+            del pending[: separator.end()]
+            start = 0
+        check_size(len(pending), largest, "one message")
+    yield _QUOTED_FROM.sub(rb"\n\1", bytes(pending))
+
+
+def _read_part(part: Message, attachments: list[Member]) -> str:
+    """The text that a mail program would show. Everything else goes to `attachments`."""
+    media_type = part.get_content_type()
+    if media_type in _SIGNATURES or _is_encrypted(part):
+        return ""
+    if part.is_multipart():
+        children = cast(list[Message], part.get_payload())
+        if media_type == "message/rfc822":
+            forwarded = children[0].as_bytes(policy=email.policy.compat32.clone(max_line_length=0))
+            attachments.append(_attachment(part, forwarded))
+            return ""
+        texts = [_read_part(child, attachments) for child in children]
+        if media_type == "multipart/alternative":
+            return max(texts, key=len, default="")  # The plain one may be a mere stub.
+        return join_lines(texts)
+    data = cast(bytes, part.get_payload(decode=True))
+    attached = part.get_content_disposition() == "attachment"
+    # A multipart that has no parts has lost its boundary, and is best read as text.
+    if media_type.startswith(("text/plain", "text/html", "multipart/")):
+        if not attached and not _file_name(part):
+            text = decode_text(data, _content_type(part))
+            return read_fragment(text).text if media_type == "text/html" else text
+    elif not attached and ("content-id" in part or "content-location" in part):
+        if media_type.startswith(("image/", "font/", "text/css")):
+            return ""  # It decorates the HTML body.
+    attachments.append(_attachment(part, data))
+    return ""
+
+
+def _is_encrypted(part: Message) -> bool:
+    media_type = part.get_content_type()
+    return media_type == "multipart/encrypted" or (
+        media_type.endswith("pkcs7-mime") and part.get_param("smime-type") != "signed-data"
+    )
+
+
+def _attachment(part: Message, data: bytes) -> Member:
+    name = _file_name(part)
+    if not name:
+        name = "attachment" + (mimetypes.guess_extension(part.get_content_type()) or "")
+    return Member(name, partial(BytesIO, data), content_type=_content_type(part))
+
+
+def _file_name(part: Message) -> str:
+    """`get_filename` would spoil a name sent as raw 8-bit text, so the headers are decoded first."""
+    for header, value in sorted((name.lower(), value) for name, value in part.raw_items()):
+        if header in ("content-disposition", "content-type") and "name" in value.lower():
+            holder = Message()
+            holder[header] = _decode_raw(value)
+            if name := holder.get_filename():
+                return _decode_header(collapse_rfc2231_value(name)).replace("/", "_")
+    return ""
+
+
+def _content_type(part: Message) -> str:
+    charset = part.get_content_charset()
+    if not charset or charset in _UNHELPFUL_CHARSETS:
+        return part.get_content_type()
+    return f"{part.get_content_type()}; charset={charset}"
+
+
+def _decode_raw(value: str) -> str:
+    """The parser keeps a header's 8-bit bytes as surrogates."""
+    return value if value.isascii() else decode_text(value.encode("utf-8", "surrogateescape"))
+
+
+def _decode_header(value: str) -> str:
+    text = one_line(_decode_raw(value))
+    # Read as free text, even a malformed address keeps its words.
+    return str(email.policy.default.header_factory("subject", text)) if "=?" in text else text
+
+
+def _date(header: str) -> datetime | None:
+    try:
+        return parse_date(parsedate_to_datetime(header))
+    except (ValueError, OverflowError):
+        return parse_date(header)

@@ -1,0 +1,45 @@
+"""Jupyter notebooks, formats 3 and 4: the cells and their text output, without pictures."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from findling.extract.content import Content, Item, join_lines
+from findling.extract.markdown import read_markdown_text
+
+
+def read_notebook(item: Item) -> Content:
+    source = item.text()
+    try:
+        notebook = json.loads(source)
+    except json.JSONDecodeError:
+        return Content(source)  # As after a merge conflict: its words can be found all the same.
+    sheets = notebook.get("worksheets") or [notebook]
+    parts = [part for sheet in sheets for cell in sheet["cells"] for part in _read_cell(cell)]
+    headings = [heading for part in parts for heading in part.headings]
+    metadata = notebook.get("metadata", {})
+    authors = metadata.get("authors", [])
+    return Content(
+        text=join_lines(part.text for part in parts),
+        title=str(metadata.get("title") or next(iter(headings), "")),
+        headings=headings,
+        meta=join_lines(one.get("name") if isinstance(one, dict) else one for one in authors),
+        links=list(dict.fromkeys(link for part in parts for link in part.links)),
+    )
+
+
+def _read_cell(cell: dict[str, Any]) -> Iterator[Content]:
+    # A multi-line string is stored whole or as a list of lines; joining suits both.
+    source = "".join(cell.get("source") or cell.get("input") or "")
+    match cell.get("cell_type"):
+        case "markdown":
+            yield read_markdown_text(source)
+        case "heading":
+            yield Content(source, headings=[source])
+        case _:
+            yield Content(source)
+    for output in cell.get("outputs", ()):
+        if "ename" in output:
+            yield Content(f"{output['ename']}: {output.get('evalue', '')}")
+        else:
+            yield Content("".join(output.get("text") or output.get("data", {}).get("text/plain", "")))

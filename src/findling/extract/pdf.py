@@ -1,0 +1,130 @@
+"""PDF: the text of each page, with its comments and form values; the outline; attachments."""
+
+import ctypes
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import datetime
+from functools import partial
+from io import BytesIO
+from itertools import accumulate
+
+import pypdfium2 as pdfium
+from pypdfium2 import raw
+
+from findling.extract.content import Content, Item, Member, join_lines, one_line
+from findling.extract.dates import parse_date
+from findling.extract.results import Reason, Unreadable
+
+_PDFIUM = threading.Lock()  # PDFium is not thread-safe, even across documents.
+_LINE_END_HYPHEN = "\ufffe"
+_WORD_END = re.compile(r"\w{0,40}")
+_HYPHEN = re.compile(r"-(?<=\w-)(?=\w)")
+_DATE = re.compile(r"(?:D:)?(\d{8})(\d{6})?(?:([+-]\d\d)'?(\d\d))?")
+_PLACEHOLDER_TITLE = re.compile(
+    r"untitled\b.*|microsoft \w+ - .*|.*\.(?:docx?|dvi|indd|pdf|qxd|rtf|tex|tmp)", re.IGNORECASE
+)
+
+
+def read_pdf(item: Item) -> Content:
+    with _PDFIUM, closing(_open(item)) as pdf:
+        content = _read_pages(pdf)
+        content.members = list(_attachments(pdf))
+        if not content.text.strip() and not content.members:
+            raise Unreadable(*content.omission or (Reason.NO_TEXT, "no page has any text"))
+        title, *meta = (
+            one_line(pdf.get_metadata_value(key))
+            for key in ("Title", "Author", "Subject", "Keywords")
+        )
+        content.title = "" if _PLACEHOLDER_TITLE.fullmatch(title) else title
+        content.meta = join_lines(meta)
+        content.date = _date(pdf, "ModDate") or _date(pdf, "CreationDate")
+        content.headings = list(filter(None, (one_line(m.get_title()) for m in pdf.get_toc())))
+    return content
+
+
+def _open(item: Item) -> pdfium.PdfDocument:
+    try:
+        return pdfium.PdfDocument(item.data() if item.fits_in_memory else item.rewound())
+    except pdfium.PdfiumError as error:
+        if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+            raise Unreadable(Reason.ENCRYPTED, "needs a password") from error
+        raise Unreadable(Reason.DAMAGED, "not a valid PDF") from error
+
+
+def _read_pages(pdf: pdfium.PdfDocument) -> Content:
+    texts, scanned, damaged = [], [], []
+    for index in range(len(pdf)):
+        text = ""
+        try:
+            with closing(pdf[index]) as page:
+                text = join_lines([page.get_textpage().get_text_range(), *_annotations(page)])
+                if not text.strip() and any(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE])):
+                    scanned.append(index + 1)
+        except pdfium.PdfiumError:
+            damaged.append(index + 1)
+        texts.append(text.replace("\r\n", "\n") + "\n")
+    texts = _rejoin_words(texts)
+    content = Content("".join(texts), pages=list(accumulate(map(len, texts[:-1]), initial=0)))
+    if damaged:
+        content.omission = Reason.DAMAGED, f"could not read {_name_pages(damaged, len(pdf))}"
+    elif scanned:
+        content.omission = Reason.NO_TEXT, f"only pictures on {_name_pages(scanned, len(pdf))}"
+    return content
+
+
+def _name_pages(numbers: list[int], total: int) -> str:
+    return f"{len(numbers)} of {total} pages, first on page {numbers[0]}"
+
+
+def _rejoin_words(pages: list[str]) -> list[str]:
+    """Undo hyphenation, but not in a compound that the document also hyphenates within a line."""
+    if not any(_LINE_END_HYPHEN in page for page in pages):
+        return pages
+    compounds = {_halves(page, at.start()) for page in pages for at in _HYPHEN.finditer(page)}
+
+    def mend(hyphen: re.Match[str]) -> str:
+        page, at = hyphen.string, hyphen.start()
+        starts_name = page[at - 1 : at].islower() and page[at + 1 : at + 2].isupper()
+        return "-" if starts_name or _halves(page, at) in compounds else ""
+
+    return [re.sub(_LINE_END_HYPHEN, mend, page) for page in pages]
+
+
+def _halves(text: str, hyphen: int) -> tuple[str, str]:
+    """The letters on each side of a hyphen, reading outwards."""
+    before = _WORD_END.findall(text[max(0, hyphen - 40) : hyphen][::-1])[0]
+    after = _WORD_END.findall(text, hyphen + 1, hyphen + 41)[0]
+    return before.lower(), after.lower()
+
+
+def _annotations(page: pdfium.PdfPage) -> Iterator[str]:
+    for index in range(raw.FPDFPage_GetAnnotCount(page)):
+        annotation = raw.FPDFPage_GetAnnot(page, index)
+        kind = raw.FPDFAnnot_GetSubtype(annotation)
+        if kind not in (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP):
+            key = b"V" if kind == raw.FPDF_ANNOT_WIDGET else b"Contents"
+            size = raw.FPDFAnnot_GetStringValue(annotation, key, None, 0)
+            units = (ctypes.c_ushort * (size // 2))()
+            raw.FPDFAnnot_GetStringValue(annotation, key, units, size)
+            value = bytes(units)[:-2].decode("utf-16-le", "replace")
+            yield "" if value == "Off" else value  # The state of an empty check box.
+        raw.FPDFPage_CloseAnnot(annotation)
+
+
+def _attachments(pdf: pdfium.PdfDocument) -> Iterator[Member]:
+    for index in range(pdf.count_attachments()):
+        try:
+            attachment = pdf.get_attachment(index)
+            name, data = attachment.get_name(), bytes(attachment.get_data())
+        except pdfium.PdfiumError:
+            continue  # It only refers to a file elsewhere.
+        yield Member(name or f"attachment {index + 1}", partial(BytesIO, data))
+
+
+def _date(pdf: pdfium.PdfDocument, key: str) -> datetime | None:
+    if not (written := _DATE.match(pdf.get_metadata_value(key))):
+        return None
+    day, time, hours, minutes = written.groups("")
+    return parse_date(f"{day}T{time or '000000'}{hours}{minutes}")
