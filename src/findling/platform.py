@@ -47,3 +47,21 @@ def start_shielded(command: list[str], **options: Any) -> "Popen[bytes]":
     else:
         options["start_new_session"] = True
     return subprocess.Popen(command, **options)
+
+
+def allow_many_open_files(count: int = 10_240) -> None:
+    """Raise the soft limit, which is 256 on macOS. The default is the most that macOS grants."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < count:  # No limit is a negative number on Linux.
+            wanted = count if hard < 0 else min(count, hard)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
+def mount_points() -> set[str]:
+    """Every folder at which a file system is now mounted, network and bind mounts included."""
+    import psutil
+
+    return {partition.mountpoint for partition in psutil.disk_partitions(all=True)}

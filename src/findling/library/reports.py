@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
-from findling.sources.source import Kind, Options
+from findling.index import Index
+from findling.sources.ledger import Ledger
+from findling.sources.source import Kind, Options, Source
 
 if TYPE_CHECKING:
     from findling.search.explanation import Explanation
@@ -25,6 +28,19 @@ class SourceStatus:
     """None until a run has gone through it to the end."""
     error: str | None
 
+    @classmethod
+    def of(cls, source: Source, ledger: Ledger) -> Self:
+        return cls(
+            source.location,
+            source.kind,
+            source.options,
+            ledger.count_documents(source),
+            ledger.count_offline(source),
+            ledger.count_skips(source),
+            source.updated,
+            source.error,
+        )
+
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {"options": self.options.given(), "updated": _instant(self.updated)}
 
@@ -41,6 +57,27 @@ class Status:
     updated: datetime | None
     sources: list[SourceStatus]
     skipped: dict[str, int]
+
+    @classmethod
+    def of(cls, index: Index, sources: list[SourceStatus]) -> Self:
+        figures = index.statistics()
+        skipped: Counter[str] = Counter()
+        for source in sources:
+            skipped.update(source.skipped)
+        return cls(
+            str(index.path),
+            figures.documents,
+            figures.offline,
+            figures.segments,
+            figures.bytes,
+            figures.types,
+            index.embedded,
+            max(
+                (source.updated for source in sources if source.updated), default=figures.committed
+            ),
+            sources,
+            dict(skipped.most_common()),
+        )
 
     def to_json(self) -> dict[str, Any]:
         sources = [source.to_json() for source in self.sources]

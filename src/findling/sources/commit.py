@@ -24,6 +24,11 @@ class Commit(Ledger):
         self._workshop = workshop
         self._released: set[bytes] = set()
 
+    @property
+    def released(self) -> int:
+        """How many documents have lost a holder so far."""
+        return len(self._released)
+
     def publish(self, drafts: Sequence[Draft]) -> None:
         """Add the workers' segments. Every document in them needs a `hold` in this commit."""
         if drafts:

@@ -136,8 +136,9 @@ class Ledger:
             offset,
         )
 
-    def skips_of(self, id: str) -> list[Skip]:
-        return self._skips("WHERE id = ?", pack(id))
+    def skips_of(self, id: str, source: Source | None = None) -> list[Skip]:
+        number = source and source.number
+        return self._skips("WHERE id = ? AND source = coalesce(?, source)", pack(id), number)
 
     def _skips(self, clause: str, *values: object) -> list[Skip]:
         rows = self.db.execute(f"SELECT id, reason, detail FROM skips {clause}", values)

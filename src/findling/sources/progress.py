@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-Phase = Literal["waiting", "reading", "ranking", "merging", "embedding"]
+Phase = Literal["waiting", "reading", "removing", "wiping", "ranking", "merging", "embedding"]
 
 
 @dataclass(frozen=True, slots=True)

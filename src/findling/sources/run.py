@@ -9,6 +9,7 @@ from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from findling import links
 from findling.sources.commit import Commit
 from findling.sources.ledger import Ledger
 from findling.sources.progress import Listener, Progress, Summary
@@ -39,6 +40,7 @@ class Run(ExitStack):
         self._listener = progress
         self._merger = self.enter_context(ThreadPoolExecutor(1, "findling-merge"))
         self._merging: Future[None] | None = None
+        self._staff = self.enter_context(ExitStack())
 
     @cached_property
     def workers(self) -> Workers:
@@ -52,8 +54,12 @@ class Run(ExitStack):
             from findling.sources.workers import LocalWorkers
 
             workers = LocalWorkers(self.workshop, self.settings)
-        self.callback(workers.close)
+        self._staff.callback(workers.close)
         return workers
+
+    def dismiss_workers(self) -> None:
+        """Give their memory back, for the work that follows the reading."""
+        self._staff.close()
 
     @contextmanager
     def commit(self) -> Iterator[Commit]:
@@ -62,6 +68,7 @@ class Run(ExitStack):
             commit = Commit(transaction, self.workshop)
             yield commit
             orphans = commit.delete_orphans()
+            links.forget(commit.db, orphans)
         self.summary.indexed += commit.published
         self.summary.removed += len(orphans)
         if commit.published:
@@ -77,11 +84,6 @@ class Run(ExitStack):
             commit.finish(source, error)
         if error:
             self.summary.errors[source.location] = error
-
-    def merge(self) -> None:
-        if self._merging:
-            self._merging.result()
-        self.index.merge()
 
     def _merge_meanwhile(self) -> None:
         if self._merging:

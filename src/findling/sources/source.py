@@ -34,6 +34,7 @@ class Options:
     include: Sequence[str] | None = None
     exclude: Sequence[str] | None = None
     hidden: bool | None = None
+    gitignore: bool | None = None
     max_pages: int | None = None
     depth: int | None = None
     delay: float | None = None

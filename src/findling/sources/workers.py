@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from concurrent.futures import Executor, Future
+from concurrent.futures import Future
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -26,7 +26,6 @@ LEAST_WRITER_BYTES = 16 * MEGABYTE
 class Workers(Protocol):
     count: int
     remote: bool
-    executor: Executor
 
     def submit(self, work: Work, *args: Any) -> Future[tuple[list[Draft], Any]]:
         """Run the work. When the future is done, its drafts are in the run's workshop."""
@@ -40,14 +39,14 @@ class LocalWorkers:
 
     def __init__(self, workshop: Workshop, settings: Settings) -> None:
         self.count, memory = share_memory(settings)
-        self.executor: Executor = ReaderPool(self.count)
+        self._pool = ReaderPool(self.count)
         self._workshop = replace(workshop, memory=memory)
 
     def submit(self, work: Work, *args: Any) -> Future[tuple[list[Draft], Any]]:
-        return self.executor.submit(work, self._workshop, *args)
+        return self._pool.submit(work, self._workshop, *args)
 
     def close(self) -> None:
-        self.executor.shutdown(cancel_futures=True)
+        self._pool.shutdown(cancel_futures=True)
 
 
 def share_memory(settings: Settings) -> tuple[int, int]:

@@ -1,0 +1,5 @@
+import sys
+
+from findling.cli import main
+
+sys.exit(main())

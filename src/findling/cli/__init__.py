@@ -1,0 +1,33 @@
+"""The command line. A command's module is imported only when it runs, so a search starts fast."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from findling.cli import terminal
+from findling.cli.arguments import COMMANDS, parse
+from findling.errors import FindlingError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    terminal.prepare()
+    name, args = parse(sys.argv[1:] if argv is None else argv)
+    module = import_module(f"findling.cli.{COMMANDS[name].module}")
+    try:
+        status: int | None = getattr(module, f"run_{name.replace('-', '_')}")(args)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would flush again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (FindlingError, OSError) as error:
+        for line in str(error).splitlines():
+            terminal.tell(f"findling: {line}")
+        return terminal.ERROR
+    except KeyboardInterrupt:
+        return terminal.INTERRUPTED
+    except Exception:
+        sys.excepthook(*sys.exc_info())  # A bug. Python's own status, 1, would say "no hits".
+        return terminal.ERROR
+    return status or 0

@@ -1,0 +1,63 @@
+"""Lists of patterns in the syntax of .gitignore."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
+
+
+class Glob(NamedTuple):
+    text: str
+    regex: re.Pattern[str]
+    negated: bool
+    anchored: bool
+    """It is matched against the whole relative path, not just the last name."""
+    folders_only: bool
+
+
+class Globs:
+    """As in Git, a pattern judges one entry at a time, and the last one that matches decides.
+
+    pathspec's own matcher tries each pattern on each whole path, which takes longer than the rest
+    of an update. Here two joint expressions first dismiss the entries that nothing matches.
+    """
+
+    def __init__(self, globs: Iterable[Glob]) -> None:
+        self._globs = list(globs)[::-1]
+        self._names = _any_of([glob for glob in self._globs if not glob.anchored])
+        self._paths = _any_of([glob for glob in self._globs if glob.anchored])
+
+    def __bool__(self) -> bool:
+        return bool(self._globs)
+
+    def match(self, path: str, name: str, is_folder: bool) -> Glob | None:
+        if self._names(name) or self._paths(path):
+            for glob in self._globs:
+                subject = path if glob.anchored else name
+                if (is_folder or not glob.folders_only) and glob.regex.fullmatch(subject):
+                    return glob
+        return None
+
+
+def parse_glob(line: str, ignore_case: bool = False) -> Glob:
+    """Raises ValueError if the line is not a pattern."""
+    text = line if line.endswith("\\ ") else line.rstrip()
+    body = text.removeprefix("!").removesuffix("/")
+    if not body.strip("/"):
+        raise ValueError("it is empty")
+    anchored = "/" in body
+    body = "/" + body.removeprefix("/")
+    if body.endswith("/**"):
+        body += "/*"  # All that is inside a folder, but not the folder.
+    source, _ = GitIgnoreBasicPattern.pattern_to_regex(body)
+    source = ".+" if source == "." else source  # pathspec's way to say "anything".
+    try:
+        regex = re.compile(f"(?s{'i' * ignore_case}:{source})")
+    except re.error as error:
+        raise ValueError(error.msg) from error
+    return Glob(text, regex, text.startswith("!"), anchored, text.endswith("/"))
+
+
+def _any_of(globs: list[Glob]) -> Callable[[str], object]:
+    return re.compile("|".join(glob.regex.pattern for glob in globs) or "(?!)").fullmatch

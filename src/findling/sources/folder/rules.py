@@ -1,0 +1,126 @@
+"""Which files and folders are left out, and by which rule."""
+
+import os
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from findling.decoding import decode_text
+from findling.errors import UsageError
+from findling.extract import Reason
+from findling.settings import Settings
+from findling.sources.folder.globs import Glob, Globs, parse_glob
+from findling.sources.source import Skip
+
+KEY_NAMES = re.compile(
+    r"id_(rsa|dsa|ecdsa|ed25519)(_sk)?|secring\.gpg|.*\.(pem|key|ppk|p8|p12|pfx|jks|keystore)",
+    re.IGNORECASE | re.DOTALL,
+)
+DEPENDENCY_FOLDERS = frozenset(
+    {"node_modules", "bower_components", "site-packages", "dist-packages", "__pycache__"}
+)
+DEPENDENCY_MARKS = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
+"""A folder that holds one of these is an environment or a build cache, whatever its name."""
+VERSION_CONTROL = frozenset({".git", ".hg", ".svn"})
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """What the entries of a folder inherit from the folders above them."""
+
+    ignores: tuple[tuple[str, Globs], ...] = ()
+    """Each .gitignore's folder, with a final separator, and its patterns. The deepest is first."""
+    included: bool = False
+
+
+class Rules:
+    def __init__(self, root: str, settings: Settings, index_folder: Path) -> None:
+        self._root = os.path.join(root, "")
+        self._settings = settings
+        self._index = os.path.realpath(index_folder)
+        self._include = _user_globs(settings.include, self._root)
+        self._exclude = _user_globs(settings.exclude, self._root)
+
+    def enter(self, folder: str, names: Collection[str], outer: Scope) -> Scope | Skip:
+        """The scope of a folder's entries, unless they show that it is to be left out."""
+        inside = os.path.join(folder, "")
+        if inside != self._root:
+            mark = next((mark for mark in DEPENDENCY_MARKS if mark in names), None)
+            if mark and not self._match(self._exclude, folder, True):
+                return Skip(folder, "dependency folder", f"it holds {mark}")
+            if wanted := self._match(self._include, folder, True):
+                outer = replace(outer, included=not wanted.negated)
+        if ".gitignore" in names and self._settings.gitignore:
+            globs = Globs(_read_gitignore(inside + ".gitignore"))
+            return replace(outer, ignores=((inside, globs), *outer.ignores))
+        return outer
+
+    def judge(self, path: str, name: str, is_folder: bool, scope: Scope) -> Skip | None:
+        if path == self._index:
+            return Skip(path, "the index itself")
+        if self._exclude and (glob := self._match(self._exclude, path, is_folder)):
+            if not glob.negated:
+                return Skip(path, "excluded", f"by the pattern {glob.text}")
+        elif skip := self._by_default(path, name, is_folder) or _ignored(
+            path, name, is_folder, scope
+        ):
+            return skip
+        if self._include and not is_folder:
+            glob = self._match(self._include, path, False)
+            if glob.negated if glob else not scope.included:
+                return Skip(path, "not included", f"by {', '.join(self._settings.include)}")
+        return None
+
+    def _by_default(self, path: str, name: str, is_folder: bool) -> Skip | None:
+        if name[0] == "." and not self._settings.hidden:
+            return Skip(path, "hidden", "--hidden takes it in")
+        if not is_folder:
+            is_key = KEY_NAMES.fullmatch(name)
+            return Skip(path, Reason.PRIVATE_KEY, "by its name") if is_key else None
+        if name in VERSION_CONTROL:
+            return Skip(path, "version control data")
+        return Skip(path, "dependency folder") if name in DEPENDENCY_FOLDERS else None
+
+    def _match(self, globs: Globs, path: str, is_folder: bool) -> Glob | None:
+        return globs.match(_relative(path, self._root), os.path.basename(path), is_folder)
+
+
+def _ignored(path: str, name: str, is_folder: bool, scope: Scope) -> Skip | None:
+    for folder, globs in scope.ignores:
+        if glob := globs.match(_relative(path, folder), name, is_folder):
+            if glob.negated:
+                return None
+            return Skip(path, "ignored by .gitignore", f"{glob.text} in {folder}.gitignore")
+    return None
+
+
+def _relative(path: str, folder: str) -> str:
+    return path[len(folder) :].replace(os.sep, "/")
+
+
+def _user_globs(patterns: Sequence[str], root: str) -> Globs:
+    return Globs(_user_glob(pattern, root) for pattern in patterns if pattern)
+
+
+def _user_glob(pattern: str, root: str) -> Glob:
+    """People also write paths as a shell completes them: from ./, from ~/ or in full."""
+    sign, body = ("!", pattern[1:]) if pattern.startswith("!") else ("", pattern)
+    for start in (root, "./"):
+        if (full := os.path.expanduser(body)).startswith(start):
+            body = "/" + _relative(full, start)
+    try:
+        return parse_glob(sign + body, ignore_case=True)._replace(text=pattern)
+    except ValueError as error:
+        raise UsageError(f"{pattern!r} is not a glob: {error}") from error
+
+
+def _read_gitignore(path: str) -> Iterator[Glob]:
+    """Like Git, pass over a file that cannot be read and a line that is not a pattern."""
+    with suppress(OSError):
+        if os.path.isfile(path):
+            for line in decode_text(Path(path).read_bytes()).splitlines():
+                if not line.startswith("#"):
+                    with suppress(ValueError):
+                        yield parse_glob(line)

@@ -1,0 +1,87 @@
+"""Lists a tree in the order of its paths, without recursion and without following links."""
+
+import os
+import stat
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from findling.extract import Reason
+from findling.sources.folder.rules import Rules, Scope
+from findling.sources.source import Skip
+
+
+class File(NamedTuple):
+    name: str
+    """Its path."""
+    stamp: str
+    size: int
+
+
+class LeftOut(NamedTuple):
+    name: str
+    """Its path. A folder's ends in a separator, and so sorts just before what is in it."""
+    skip: Skip
+
+
+Entry = File | LeftOut
+Listing = Iterator[tuple[str, os.DirEntry[str], Scope]]
+
+
+def walk(root: str, rules: Rules, wanted: Callable[[str], bool] | None = None) -> Iterator[Entry]:
+    """Every file below the root, and whatever is left out. Only `wanted` paths are looked at."""
+    stack: list[Listing] = []
+    yield from _descend(stack, root, rules, Scope())
+    while stack:
+        for name, entry, scope in stack[-1]:
+            path = entry.path
+            if wanted and not wanted(path):
+                continue
+            is_folder = name != path
+            if skip := rules.judge(path, entry.name, is_folder, scope):
+                yield LeftOut(name, skip)
+            elif is_folder:
+                yield from _descend(stack, path, rules, scope)
+                break
+            else:
+                yield look_at(path)
+        else:
+            stack.pop()
+
+
+def look_at(path: str) -> Entry:
+    try:
+        status = os.lstat(path)
+    except OSError as error:
+        return LeftOut(path, _unreadable(path, error))
+    if stat.S_ISREG(status.st_mode):
+        # A program can put the size and the mtime back after an edit, but not the ctime.
+        stamp = (
+            f"{status.st_size:x} {status.st_mtime_ns:x} {status.st_ctime_ns:x} {status.st_ino:x}"
+        )
+        return File(path, stamp, status.st_size)
+    if stat.S_ISLNK(status.st_mode):
+        return LeftOut(path, Skip(path, "symbolic link", "add what it points to as a source"))
+    return LeftOut(path, Skip(path, "not a regular file"))
+
+
+def _descend(stack: list[Listing], folder: str, rules: Rules, outer: Scope) -> Iterator[LeftOut]:
+    try:
+        with os.scandir(folder) as listing:
+            entries = {entry.name: entry for entry in listing}
+        named = sorted((_name_of(entry), entry) for entry in entries.values())
+    except OSError as error:
+        yield LeftOut(os.path.join(folder, ""), _unreadable(folder, error))
+        return
+    scope = rules.enter(folder, entries, outer)
+    if isinstance(scope, Skip):
+        yield LeftOut(os.path.join(folder, ""), scope)
+    else:
+        stack.append((name, entry, scope) for name, entry in named)
+
+
+def _name_of(entry: os.DirEntry[str]) -> str:
+    return entry.path + os.sep if entry.is_dir(follow_symlinks=False) else entry.path
+
+
+def _unreadable(path: str, error: OSError) -> Skip:
+    return Skip(path, Reason.UNREADABLE, error.strerror or str(error))
