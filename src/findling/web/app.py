@@ -1,0 +1,74 @@
+"""The application: its routes, its guards, and what errors look like."""
+
+import logging
+from collections.abc import Iterable
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.staticfiles import StaticFiles
+
+from findling import __version__
+from findling.errors import FindlingError, UsageError
+from findling.library import SourceError
+from findling.web.guard import Guard, Token
+from findling.web.page import STATIC
+from findling.web.public import LocalFileBar
+from findling.web.responses import refusal
+from findling.web.routes import api, documents, links, search, sources
+from findling.web.site import Site, site_of
+
+log = logging.getLogger(__name__)
+
+MAX_BODY_BYTES = 16 << 20  # An OPML file of some 50,000 feeds.
+
+
+def create_app(site: Site, token: Token | None, hosts: Iterable[str]) -> FastAPI:
+    app = FastAPI(
+        title="Findling",
+        summary="Search one index of files, sites and feeds.",
+        version=__version__,
+        docs_url=None,  # Both viewers load their scripts from another host.
+        redoc_url=None,
+        redirect_slashes=False,
+        max_body_size=MAX_BODY_BYTES,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        exception_handlers={
+            HTTPException: _http_error,
+            RequestValidationError: _bad_parameters,
+            FindlingError: _findling_error,
+        },
+    )
+    app.state.site = site
+    app.include_router(api.searching)
+    pages = [search.router, documents.reading]
+    if site.public:
+        app.add_middleware(LocalFileBar, site.library)
+    else:
+        app.include_router(api.managing)
+        pages += documents.opening, sources.router, links.router
+    for router in pages:
+        app.include_router(router, include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=STATIC))
+    if token:
+        api.describe_token(app.openapi())
+    app.add_middleware(Guard, token, hosts)  # The last to be added is the first to run.
+    return app
+
+
+async def _http_error(request: Request, error: HTTPException) -> Response:
+    return refusal(request.scope, error.status_code, error.detail, error.headers)
+
+
+async def _bad_parameters(request: Request, error: RequestValidationError) -> Response:
+    problems = (f"{problem['loc'][-1]}: {problem['msg']}" for problem in error.errors())
+    return refusal(request.scope, 422, "; ".join(problems))
+
+
+async def _findling_error(request: Request, error: FindlingError) -> Response:
+    if isinstance(error, UsageError | SourceError):
+        return refusal(request.scope, 400, str(error))
+    log.error("%s", error)
+    # The message may name paths on this machine.
+    message = "The index cannot be read just now." if site_of(request).public else str(error)
+    return refusal(request.scope, 500, message)

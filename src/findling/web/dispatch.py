@@ -1,0 +1,41 @@
+"""Where an API search runs: on the event loop when it is sure to be quick, else in a thread."""
+
+import re
+from collections.abc import Callable
+from time import perf_counter
+from typing import TypeVar
+
+from starlette.concurrency import run_in_threadpool
+
+T = TypeVar("T")
+
+_FEW_WORDS = re.compile(r"\s*(?:[^\s*~]{1,32}(?:\s+|$)){0,8}")
+_FEW_HITS = 50
+_SLOW_SECONDS = 0.025
+_CAUTION = 20  # After a slow search, use threads for this many times as long as it took.
+
+
+def looks_light(query: str, depth: int) -> bool:
+    """Whether a keyword query has a few words, none of them prefix or fuzzy, and wants few hits."""
+    return depth <= _FEW_HITS and len(query) <= 80 and _FEW_WORDS.fullmatch(query) is not None
+
+
+class Dispatcher:
+    """Handing a search to a thread costs about as much as a light search itself.
+
+    So light ones run in place. One that proves slow all the same (a cold disk, a vast index) sends
+    its successors to threads for a while, which bounds the share of time that the loop is held up.
+    """
+
+    def __init__(self) -> None:
+        self._cautious_until = 0.0
+
+    async def run(self, search: Callable[[], T], *, light: bool) -> T:
+        started = perf_counter()
+        if not light or started < self._cautious_until:
+            return await run_in_threadpool(search)
+        answer = search()
+        elapsed = perf_counter() - started
+        if elapsed > _SLOW_SECONDS:
+            self._cautious_until = started + _CAUTION * elapsed
+        return answer

@@ -1,0 +1,155 @@
+"""A search as its URL states it, and the choices that narrow or reorder it."""
+
+from dataclasses import dataclass, fields, replace
+from datetime import UTC, datetime, time, timedelta
+from typing import Any, Literal
+
+from findling.index import Index
+from findling.query.parser import quote
+from findling.search.results import Results
+from findling.web import addresses
+
+Period = Literal["", "week", "month", "year"]
+
+PAGE_SIZE = 10
+
+_PERIOD_DAYS = {"week": 7, "month": 30, "year": 365}
+_SORTS = {"best": "Best match", "date": "Newest", "pagerank": "Most linked"}
+_MODES = {"hybrid": "Words and meaning", "keyword": "Words", "semantic": "Meaning"}
+_MOST_CHOICES = 50
+
+
+@dataclass(frozen=True)
+class Search:
+    q: str = ""
+    type: str = ""
+    source: str = ""
+    past: Period = ""
+    rank: str = "best"
+    mode: str = ""
+    exact: bool = False
+    page: int = 1
+
+    @property
+    def filters(self) -> str:
+        """The chosen filters in the query language. They go first, safe from an unclosed quote."""
+        values = {"type": self.type, "source": self.source}
+        filters = [f"{name}:{quote(value)} " for name, value in values.items() if value]
+        if self.past:
+            filters.append(f"after:{_start_of(self.past):%Y-%m-%d} ")
+        return "".join(filters)
+
+    def run(self, index: Index, limit: int = PAGE_SIZE) -> Results:
+        offset = (self.page - 1) * PAGE_SIZE
+        if not self.q and not self.filters:  # Only counted, to show what a filter leaves out.
+            return index.newest(limit=limit, offset=offset)
+        return index.search(
+            self.filters + self.q,
+            limit,
+            offset=offset,
+            rank=self.rank if self.q else "date",
+            mode=self.mode or None,
+            correct=not self.exact,
+        )
+
+    def url(self, **changes: Any) -> str:
+        """The address of this search with some changes, at its first page unless told otherwise."""
+        return addresses.url("/search", **replace(self, **{"page": 1} | changes)._stated())
+
+    def carried(self) -> dict[str, object]:
+        """What stays in force when other words are typed."""
+        return replace(self, q="", exact=False, page=1)._stated()
+
+    def _stated(self) -> dict[str, object]:
+        values = ((field, getattr(self, field.name)) for field in fields(self))
+        return {field.name: value for field, value in values if value != field.default}
+
+
+@dataclass(frozen=True)
+class Choice:
+    label: str
+    url: str
+    chosen: bool
+    count: int | None = None
+    hint: str = ""
+
+
+def facets(
+    index: Index, search: Search, results: Results, *, with_sources: bool
+) -> dict[str, list[Choice]]:
+    """The lists of choices, by heading. A list with nothing to choose is left out."""
+
+    def without(name: str) -> Results:
+        """A filter's counts ignore that filter, so that its other choices stay in view."""
+        if not getattr(search, name):
+            return results
+        changes: dict[str, Any] = {name: "", "page": 1}
+        return replace(search, **changes).run(index, 1)
+
+    lists = {
+        "Source": _by_label(search, "source", without("source")) if with_sources else [],
+        "Type": _by_label(search, "type", without("type")),
+        "Date": _by_date(search, without("past")),
+    }
+    if search.q and results.total:
+        lists["Sort"] = _options(search, "rank", _SORTS)
+    if search.q and index.embedded:
+        lists["Match by"] = _options(search, "mode", _MODES)
+    return {heading: choices for heading, choices in lists.items() if len(choices) > 1}
+
+
+def ways_on(index: Index, search: Search) -> list[tuple[str, str]]:
+    """Looser forms of a search that shows nothing, as labels and addresses."""
+    unquoted = " ".join(word.lstrip("+") for word in search.q.replace('"', " ").split())
+    loosenings: dict[str, dict[str, Any]] = {
+        "Back to the first page": {},
+        "Clear the filters": {"type": "", "source": "", "past": ""},
+        "Match any of the words": {"q": unquoted},
+        "Correct the spelling": {"exact": False},
+    }
+    first_page = replace(search, page=1)
+    ways = []
+    for label, changes in loosenings.items():
+        looser = replace(first_page, **changes)
+        if looser != (first_page if changes else search) and looser.run(index, 1):
+            ways.append((label, looser.url()))
+    return ways
+
+
+def _by_label(search: Search, name: Literal["type", "source"], results: Results) -> list[Choice]:
+    chosen = getattr(search, name)
+    counts = results.counts(name)
+    values = [value for value in counts if value][:_MOST_CHOICES]
+    if chosen and chosen not in values:
+        values.append(chosen)
+    label = addresses.short_name if name == "source" else str.upper
+    return [
+        Choice(f"All {name}s", search.url(**{name: ""}), not chosen, results.total),
+        *(
+            Choice(label(one), search.url(**{name: one}), one == chosen, counts.get(one, 0), one)
+            for one in values
+        ),
+    ]
+
+
+def _by_date(search: Search, results: Results) -> list[Choice]:
+    choices = [Choice("Any time", search.url(past=""), not search.past, results.total)]
+    for period in _PERIOD_DAYS:
+        count = results.count_since(_start_of(period))
+        chosen = period == search.past
+        if count or chosen:
+            choices.append(Choice(f"Past {period}", search.url(past=period), chosen, count))
+    return choices
+
+
+def _options(search: Search, name: str, labels: dict[str, str]) -> list[Choice]:
+    chosen = getattr(search, name) or next(iter(labels))
+    return [
+        Choice(label, search.url(**{name: value}), value == chosen)
+        for value, label in labels.items()
+    ]
+
+
+def _start_of(period: str) -> datetime:
+    day = datetime.now(UTC).date() - timedelta(days=_PERIOD_DAYS[period])
+    return datetime.combine(day, time(), UTC)

@@ -1,0 +1,86 @@
+"""Serving the file behind a document, and no other file."""
+
+import os
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+from urllib.parse import quote
+
+from starlette.responses import Response, StreamingResponse
+
+from findling.library import Library
+from findling.platform import open_without_waiting
+
+_CHUNK_BYTES = 1 << 20
+
+
+def find(library: Library, id: str) -> Path | None:
+    """The path of the original, if it can be served."""
+    if (file := _open(library, id)) is None:
+        return None
+    with file:
+        return Path(file.name)
+
+
+def is_pdf(library: Library, id: str) -> bool:
+    if (file := _open(library, id)) is None:
+        return False
+    with file:
+        return _holds_pdf(file)
+
+
+def respond(library: Library, id: str, *, inline: bool) -> Response | None:
+    """A download. Only a PDF is ever shown: the browser's viewer runs apart from this origin."""
+    if (file := _open(library, id)) is None:
+        return None
+    shown = inline and _holds_pdf(file)
+    name = quote(Path(file.name).name, safe="", errors="replace")
+    size = os.fstat(file.fileno()).st_size
+    headers = {
+        "Content-Type": "application/pdf" if shown else "application/octet-stream",
+        "Content-Disposition": f"{'inline' if shown else 'attachment'}; filename*=UTF-8''{name}",
+        "Content-Length": str(size),
+        "Content-Security-Policy": "sandbox; default-src 'none'; frame-ancestors 'none'",
+    }
+    return StreamingResponse(_chunks(file, size), headers=headers)
+
+
+def _open(library: Library, id: str) -> BinaryIO | None:
+    """Open first and check afterwards, so that nothing can be swapped between check and use."""
+    if (path := library.local_file(id)) is None:
+        return None
+    try:
+        file = open(path, "rb", opener=open_without_waiting)  # noqa: SIM115
+    except OSError:
+        return None
+    if _is_in_place(file, path):
+        return file
+    file.close()
+    return None
+
+
+def _is_in_place(file: BinaryIO, path: Path) -> bool:
+    """Whether this is an ordinary file, reached through no link. Ids are real paths."""
+    opened = os.fstat(file.fileno())
+    try:
+        return (
+            stat.S_ISREG(opened.st_mode)
+            and path.resolve(strict=True) == path
+            and os.path.samestat(opened, path.lstat())
+        )
+    except (OSError, RuntimeError):  # RuntimeError: a loop of links, before Python 3.13.
+        return False
+
+
+def _holds_pdf(file: BinaryIO) -> bool:
+    start = file.read(5)
+    file.seek(0)
+    return start == b"%PDF-"
+
+
+def _chunks(file: BinaryIO, size: int) -> Iterator[bytes]:
+    """No more than the size that was announced, though a log may grow meanwhile."""
+    with file:
+        while chunk := file.read(min(_CHUNK_BYTES, size - file.tell())):
+            yield chunk

@@ -1,0 +1,86 @@
+"""The shapes of the API's bodies. Answers are described by these, and not passed through them."""
+
+from datetime import datetime
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class Hit(BaseModel):
+    id: str = Field(description="An absolute path, a URL, or an imported record's own id")
+    title: str
+    score: float
+    type: str
+    date: datetime | None
+    snippet: str
+    highlights: list[tuple[int, int]] = Field(description="Code point offsets into the snippet")
+    page: int | None = Field(description="The page of the match, from 1")
+    offline: bool
+    copies: list[str] = Field(description="Other matching documents with the same content")
+    missing: list[str] = Field(description="The query's words that this document lacks")
+    source: str = Field("", description="Absent on a public site")
+
+
+class Results(BaseModel):
+    query: str
+    corrected: str | None
+    total: int
+    hits: list[Hit]
+
+
+class Suggestions(BaseModel):
+    query: str
+    suggestions: list[str]
+
+
+class Activity(BaseModel):
+    phase: str
+    done: int
+    total: int | None
+
+
+class Source(BaseModel):
+    location: str
+    kind: str
+    options: dict[str, object]
+    documents: int
+    offline: int
+    skipped: dict[str, int] = Field(description="Counts by reason")
+    updated: datetime | None
+    error: str | None
+    activity: Activity | None = Field(None, description="What this server is doing to it")
+
+
+class Sources(BaseModel):
+    sources: list[Source]
+
+
+class Status(BaseModel):
+    path: str
+    documents: int
+    offline: int
+    segments: int
+    bytes: int
+    types: dict[str, int]
+    embedded: bool
+    updated: datetime | None
+    sources: list[Source]
+    skipped: dict[str, int]
+
+
+class NewSource(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    address: str = Field(description="The full path of a folder or file, or a URL")
+    include: list[str] | None = None
+    exclude: list[str] | None = None
+    hidden: bool | None = None
+    max_pages: int | None = Field(None, ge=1)
+    whole_site: bool | None = None
+
+
+class Accepted(BaseModel):
+    location: str
+
+
+class Problem(BaseModel):
+    detail: str

@@ -1,0 +1,136 @@
+import asyncio
+import os
+import subprocess
+import sys
+import threading
+from xml.etree import ElementTree
+
+import pytest
+
+from findling import Index
+from findling.web import dispatch
+from findling.web.routes import schemas
+
+
+def test_search_gives_what_the_engine_gives(server):
+    answer = server.get("/api/search?q=vole&limit=3&offset=2&rank=bm25&mode=keyword").json()
+    with Index(server.index) as index:
+        expected = index.search("vole", 3, offset=2, rank="bm25")
+        assert [hit["id"] for hit in answer["hits"]] == [hit.id for hit in expected]
+    assert answer["total"] == 25
+    start, end = answer["hits"][0]["highlights"][0]
+    assert answer["hits"][0]["snippet"][start:end] == "vole"
+
+
+def test_a_correction_and_completions(server):
+    assert server.get("/api/search?q=dictonary").json()["corrected"] == "dictionary"
+    assert "dictionary" in server.get("/api/suggest?q=dict").json()["suggestions"]
+    assert server.get("/api/suggest?q=dict&format=opensearch").json() == ["dict", ["dictionary"]]
+
+
+def test_an_undecodable_name_comes_back_exactly(server, files):
+    assert [hit["id"] for hit in server.hits("wombat")] == [
+        str(files / os.fsdecode(b"caf\xe9.txt"))
+    ]
+
+
+def test_answers_fit_their_description(server):
+    found = server.get("/api/search?q=otter").json()
+    for model, answer in [
+        (schemas.Results, found),
+        (schemas.Hit, found["hits"][0]),
+        (schemas.Status, server.get("/api/status").json()),
+        (schemas.Source, server.sources()[0]),
+        (schemas.Suggestions, server.get("/api/suggest?q=ot").json()),
+    ]:
+        model.model_validate(answer)
+        assert answer.keys() == model.model_fields.keys()
+    description = server.get("/openapi.json").json()
+    assert set(description["paths"]) == {
+        "/api/search",
+        "/api/suggest",
+        "/api/status",
+        "/api/sources",
+    }
+    assert description["security"] == [{"token": []}]
+
+
+@pytest.mark.parametrize(
+    ("route", "named"),
+    [
+        ("/api/search", "q"),
+        ("/api/search?q=a&limit=ten", "limit"),
+        ("/api/search?q=a&limit=-1", "limit"),
+        ("/api/search?q=a&limit=1001", "limit"),
+        ("/api/search?q=a&offset=100001", "offset"),
+        ("/api/search?q=a&rank=worst", "rank"),
+        ("/api/search?q=a&mode=magic", "mode"),
+        ("/api/search?q=a&mode=semantic", "embed"),
+        pytest.param("/api/search?q=" + "a" * 20_001, "20,000", id="long"),
+        ("/api/suggest?q=a&limit=0", "limit"),
+        ("/search?q=a&page=0", "page"),
+        ("/search?q=a&past=aeon", "past"),
+        ("/search?q=a&rank=worst", "rank"),
+        ("/preview", "id"),
+        ("/preview?id=%FF", "id"),
+        ("/preview?id=x&match=0", "match"),
+        ("/links?page=x", "page"),
+        ("/sources/documents?source=x", "source"),
+    ],
+)
+def test_a_bad_parameter_is_named(server, route, named):
+    response = server.get(route)
+    assert response.is_client_error
+    message = response.json()["detail"] if "/api/" in route else response.text.split("</h1>")[1]
+    assert named in message
+
+
+@pytest.mark.parametrize(
+    "query",
+    ["", "%00", "%FF", "%22", "((", "a&limit=1000&offset=100000", "a" * 20_000],
+    ids=lambda query: query[:10],
+)
+def test_odd_queries_within_the_limits_are_answered(server, query):
+    for route in ("/api/search", "/search"):
+        assert server.get(f"{route}?q={query}").status_code == 200
+
+
+def test_opensearch_points_at_this_server(server):
+    description = ElementTree.fromstring(server.get("/opensearch.xml").content)
+    for address in description.findall("{*}Url"):
+        template = address.get("template")
+        assert template.startswith(server.home)
+        assert "otter" in server.get(template.replace("{searchTerms}", "otte")).text
+
+
+def test_a_taken_port_is_a_clear_error(server, tmp_path):
+    command = [sys.executable, "-m", "findling", "serve", "--no-browser"]
+    port = str(server.base_url.port)
+    outcome = subprocess.run([*command, "--port", port], capture_output=True, text=True)
+    assert outcome.returncode == 2
+    assert port in outcome.stderr
+
+
+def test_only_a_few_plain_words_look_light():
+    assert dispatch.looks_light('how to "read a csv" file', 10)
+    for query, depth in [("a*", 10), ("word~", 10), ("a " * 9, 10), ("海" * 40, 10), ("a", 51)]:
+        assert not dispatch.looks_light(query, depth)
+
+
+def test_a_slow_search_sends_the_next_ones_to_threads(monkeypatch):
+    clock = [0.0]
+    monkeypatch.setattr(dispatch, "perf_counter", lambda: clock[0])
+    dispatcher = dispatch.Dispatcher()
+
+    def ran_in_place(seconds, light=True):
+        def search():
+            clock[0] += seconds
+            return threading.current_thread() is threading.main_thread()
+
+        return asyncio.run(dispatcher.run(search, light=light))
+
+    assert ran_in_place(0.001)
+    assert not ran_in_place(0.001, light=False)
+    assert ran_in_place(1)
+    assert not ran_in_place(60)
+    assert ran_in_place(0.001)
