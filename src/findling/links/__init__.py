@@ -1,7 +1,7 @@
 """The links between crawled and local pages, and what they say: PageRank and anchor text."""
 
 from findling.links.ranking import Ranking, links_among, rank_pages, refresh
-from findling.links.store import Outlinks, alias, create_tables, forget, pack, record
+from findling.links.store import Outlinks, alias, create_tables, forget, pack, record, unalias
 
 __all__ = [
     "Outlinks",
@@ -14,4 +14,5 @@ __all__ = [
     "rank_pages",
     "record",
     "refresh",
+    "unalias",
 ]

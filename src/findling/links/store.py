@@ -92,9 +92,12 @@ def alias(db: sqlite3.Connection, pairs: Iterable[tuple[str, str]]) -> None:
 
 
 def forget(db: sqlite3.Connection, ids: Iterable[str]) -> None:
-    keys = [(key_of(id),) for id in ids]
-    _change(db, "DELETE FROM link_pages WHERE key = ?", keys)
-    _change(db, "DELETE FROM link_aliases WHERE key = ?", keys)
+    """Take pages out of the graph. Links to them count again if they come back."""
+    _change(db, "DELETE FROM link_pages WHERE key = ?", ((key_of(id),) for id in ids))
+
+
+def unalias(db: sqlite3.Connection, ids: Iterable[str]) -> None:
+    _change(db, "DELETE FROM link_aliases WHERE key = ?", ((key_of(id),) for id in ids))
 
 
 def _change(db: sqlite3.Connection, statement: str, rows: Iterable[tuple[object, ...]]) -> None:

@@ -1,0 +1,162 @@
+"""The fetcher: robots.txt, redirects and retries, for many hosts at once."""
+
+import asyncio
+from collections.abc import Collection, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from itertools import count
+from threading import Thread
+from time import time
+from typing import Self
+
+from aiohttp.abc import AbstractResolver
+
+from findling.fetch.host import Host, Wishes
+from findling.fetch.messages import Answer, FetchError, Moved, Refusal, Request, Response
+from findling.fetch.robots import Robots
+from findling.fetch.transport import Limits, Redirect, TransientError, Transport
+from findling.fetch.urls import host_of, is_within, origin_of, path_of, resolve
+from findling.platform import allow_many_open_files
+
+_FAILURES_BEFORE_PROBE = 8
+_DNS_THREADS = 64
+
+
+class Fetcher:
+    """Runs an event loop on a thread of its own, so that callers need none.
+
+    `named` holds the hosts and ports that may be private. `wishes` holds the hosts that are
+    taken over from another fetcher.
+    """
+
+    def __init__(
+        self,
+        named: Collection[tuple[str, int]] = (),
+        wishes: Mapping[str, Wishes] | None = None,
+        *,
+        limits: Limits | None = None,
+        resolver: AbstractResolver | None = None,
+    ) -> None:
+        allow_many_open_files()
+        self._limits = limits or Limits()
+        self._inherited = wishes or {}
+        self._hosts: dict[str, Host] = {}
+        self._loop = asyncio.new_event_loop()
+        self._loop.set_default_executor(ThreadPoolExecutor(_DNS_THREADS))
+        self._thread = Thread(target=self._loop.run_forever, name="fetcher", daemon=True)
+        self._thread.start()
+        opening = self._open(named, resolver)
+        self._transport = asyncio.run_coroutine_threadsafe(opening, self._loop).result()
+
+    def submit(self, request: Request) -> Future[Answer]:
+        """Start a request. The caller bounds how many are under way."""
+        return asyncio.run_coroutine_threadsafe(self._answer(request), self._loop)
+
+    def wishes(self, host: str) -> Wishes:
+        """What the host has asked of us. Call it when no request is under way."""
+        return self._hosts[host].wishes
+
+    def close(self) -> None:
+        """Abandon the requests that are under way."""
+        asyncio.run_coroutine_threadsafe(self._close(), self._loop).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    async def _open(
+        self, named: Collection[tuple[str, int]], resolver: AbstractResolver | None
+    ) -> Transport:
+        return Transport(named, self._limits, resolver)
+
+    async def _close(self) -> None:
+        others = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in others:
+            task.cancel()
+        await asyncio.gather(*others, return_exceptions=True)
+        await self._transport.close()
+
+    async def _answer(self, request: Request) -> Answer:
+        try:
+            return await self._follow(request)
+        except FetchError as error:
+            return FetchError(error.reason, error.detail)  # Without the frames that it holds.
+
+    async def _follow(self, request: Request) -> Response | Moved:
+        while True:
+            robots = await self._robots(request)
+            if robots.outage:
+                raise FetchError(Refusal.UNAVAILABLE, f"robots.txt: {robots.outage}")
+            if not robots.allows(request.url):
+                raise FetchError(Refusal.ROBOTS, f"{origin_of(request.url)}/robots.txt")
+            reply = await self._insist(request)
+            if isinstance(reply, Response):
+                return replace(reply, sitemaps=robots.sitemaps)
+            onward = self._redirected(request, reply)
+            if host_of(onward.url) != host_of(request.url) or not (
+                request.within is None or is_within(path_of(onward.url), request.within)
+            ):
+                return Moved(onward.url, onward.redirects)
+            request = onward
+
+    def _redirected(self, request: Request, redirect: Redirect) -> Request:
+        # aiohttp keeps a header's stray bytes as surrogates, which no URL can hold.
+        location = redirect.location.encode(errors="surrogateescape").decode(errors="replace")
+        url = resolve(location, request.url)
+        if url is None:
+            raise FetchError(Refusal.REDIRECTS, f"{location[:200]!r} is not an HTTP(S) address")
+        if request.redirects >= self._limits.redirects:
+            raise FetchError(Refusal.REDIRECTS, f"the limit is {self._limits.redirects} redirects")
+        return replace(request, url=url, redirects=request.redirects + 1)
+
+    async def _insist(self, request: Request) -> Response | Redirect:
+        host = self._host(request)
+        for attempt in count(1):
+            try:
+                async with host.turn():
+                    reply = await self._transport.exchange(request, host)
+                break
+            except TransientError as error:
+                if attempt >= error.attempts:
+                    host.failures += 1
+                    raise
+            await asyncio.sleep(self._limits.backoff_seconds * 2 ** (attempt - 1))
+        host.failures = 0
+        return reply
+
+    async def _robots(self, request: Request) -> Robots:
+        """After a run of failures it is read again: if that fails too, the rest fail at once."""
+        host, origin = self._host(request), origin_of(request.url)
+        async with host.robots_locks[origin]:
+            robots = host.wishes.robots.get(origin)
+            if not robots or robots.expires < time() or host.failures >= _FAILURES_BEFORE_PROBE:
+                robots = host.wishes.robots[origin] = await self._read_robots(
+                    Request(f"{origin}/robots.txt", delay=request.delay, per_host=request.per_host)
+                )
+                host.failures = 0
+            return robots
+
+    async def _read_robots(self, request: Request) -> Robots:
+        """RFC 9309, section 2.3.1: 4xx or endless redirects allow all; no answer forbids all."""
+        try:
+            while isinstance(reply := await self._insist(request), Redirect):
+                request = self._redirected(request, reply)
+        except TransientError as error:
+            return Robots() if 400 <= error.status < 500 else Robots(outage=error.detail)
+        except FetchError as error:
+            if error.reason in (Refusal.PRIVATE, Refusal.UNAVAILABLE):
+                raise
+            return Robots()
+        return Robots(reply.body or b"")
+
+    def _host(self, request: Request) -> Host:
+        name = host_of(request.url)
+        if name not in self._hosts:
+            self._hosts[name] = Host(request, self._inherited.get(name))
+        self._hosts[name].adopt(request)
+        return self._hosts[name]

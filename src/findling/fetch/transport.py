@@ -1,0 +1,216 @@
+"""One HTTP exchange, within the limits on time and size."""
+
+import asyncio
+import time
+from collections.abc import Collection
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from email.utils import mktime_tz, parsedate_tz
+from urllib.request import getproxies, proxy_bypass
+
+import aiohttp
+from aiohttp.abc import AbstractResolver
+from yarl import URL
+
+from findling import __version__
+from findling.fetch import robots
+from findling.fetch.guard import Guard
+from findling.fetch.host import Host
+from findling.fetch.messages import FetchError, Refusal, Request, Response, Validators
+from findling.fetch.urls import endpoint_of, host_of
+
+USER_AGENT = f"{robots.AGENT}/{__version__} (personal search engine)"
+MIB = 1024 * 1024
+
+_PAGE_TYPES = ("text/html", "application/xhtml+xml")
+_MEDIA_TYPES = ("image/", "audio/", "video/", "font/", "text/css", "text/event-stream")
+_REDIRECTS = (301, 302, 303, 307, 308)
+_LARGE_BODIES = 4
+"""How many bodies of more than a MiB are gathered at once."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    redirects: int = 10
+    stall_seconds: float = 30
+    page_seconds: float = 90
+    document_seconds: float = 600
+    page_bytes: int = 15 * MIB
+    document_bytes: int = 100 * MIB
+    backoff_seconds: float = 0.5
+    """Before the first retry. It doubles with each."""
+
+
+@dataclass(frozen=True)
+class Redirect:
+    location: str
+
+
+class TransientError(FetchError):
+    """Asking again may help, up to `attempts` times in all."""
+
+    def __init__(self, detail: str, attempts: int = 3, status: int = 0) -> None:
+        super().__init__(Refusal.UNAVAILABLE, detail)
+        self.attempts = attempts
+        self.status = status
+
+
+class Transport:
+    """Belongs to the event loop that makes it."""
+
+    def __init__(
+        self, named: Collection[tuple[str, int]], limits: Limits, resolver: AbstractResolver | None
+    ) -> None:
+        self._limits = limits
+        resolver = resolver or aiohttp.ThreadedResolver()
+        self._guard = Guard(resolver, named)
+        self._direct = self._session(self._guard)
+        self._proxied = self._session(resolver)  # The proxy itself is often private.
+        # aiohttp's trust_env would also send the passwords of ~/.netrc wherever a link leads.
+        self._proxies = getproxies()
+        self._large_bodies = asyncio.Semaphore(_LARGE_BODIES)
+
+    async def close(self) -> None:
+        await self._direct.close()
+        await self._proxied.close()
+        await self._guard.close()
+
+    async def exchange(self, request: Request, host: Host) -> Response | Redirect:
+        try:
+            async with asyncio.timeout(self._limits.page_seconds) as deadline:
+                return await self._exchange(request, host, deadline)
+        except aiohttp.ServerTimeoutError:
+            detail = f"no progress for {self._limits.stall_seconds:g} s"
+            raise TransientError(detail, attempts=2) from None
+        except TimeoutError:
+            raise TransientError("not complete by the deadline", attempts=1) from None
+        except (aiohttp.ClientSSLError, ValueError) as error:
+            raise TransientError(str(error), attempts=1) from None
+        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
+            # The full text of a response error names the proxy with its password.
+            detail = str(getattr(error, "message", "") or error)
+            raise TransientError(" ".join(detail.split()) or type(error).__name__) from None
+
+    async def _exchange(
+        self, request: Request, host: Host, deadline: asyncio.Timeout
+    ) -> Response | Redirect:
+        proxy = self._proxy(request.url)
+        await self._guard.admit(*endpoint_of(request.url), proxied=proxy is not None)
+        held = request.validators
+        if held is None or held.url != request.url:
+            held = Validators(request.url)
+        conditions = {"If-None-Match": held.etag, "If-Modified-Since": held.modified}
+        async with (self._proxied if proxy else self._direct).get(
+            URL(request.url, encoded=True),
+            headers={name: value for name, value in conditions.items() if value},
+            allow_redirects=False,
+            proxy=proxy,
+        ) as reply:
+            host.note_contact()
+            if reply.status in _REDIRECTS and "Location" in reply.headers:
+                return Redirect(reply.headers["Location"])
+            if reply.status == 304 and any(conditions.values()):
+                return Response(request.url, None, held)
+            if not 200 <= reply.status < 300:
+                raise _status_error(reply, host)
+            return Response(
+                request.url,
+                await self._body(reply, deadline),
+                Validators(request.url, _header(reply, "ETag"), _header(reply, "Last-Modified")),
+                _header(reply, "Content-Type"),
+                tuple(reply.headers.getall("X-Robots-Tag", ())),
+            )
+
+    async def _body(self, reply: aiohttp.ClientResponse, deadline: asyncio.Timeout) -> bytes:
+        """aiohttp decompresses piece by piece, so a bomb costs no more than the limit."""
+        if reply.url.raw_path == "/robots.txt":
+            return await self._read(reply, robots.MAX_BYTES)
+        if reply.content_type.startswith(_MEDIA_TYPES):
+            raise FetchError(Refusal.MEDIA, reply.content_type)
+        kind, limit = "page", self._limits.page_bytes
+        if reply.content_type not in _PAGE_TYPES:
+            kind, limit = "document", self._limits.document_bytes
+            deadline.reschedule(asyncio.get_running_loop().time() + self._limits.document_seconds)
+        announced = reply.content_length or 0
+        if announced > limit or len(body := await self._read(reply, limit, deadline)) > limit:
+            raise FetchError(Refusal.TOO_LARGE, f"a {kind} may have {limit / MIB:g} MiB")
+        return body
+
+    async def _read(
+        self, reply: aiohttp.ClientResponse, limit: int, deadline: asyncio.Timeout | None = None
+    ) -> bytes:
+        """The whole body, or a little more than `limit` bytes of it."""
+        pieces, size = [], 0
+        async with AsyncExitStack() as held:
+            while size <= limit and (piece := await reply.content.readany()):
+                if deadline and size <= MIB < size + len(piece):
+                    await self._queue_for_room(held, deadline)
+                pieces.append(piece)
+                size += len(piece)
+        return b"".join(pieces)
+
+    async def _queue_for_room(self, held: AsyncExitStack, deadline: asyncio.Timeout) -> None:
+        """The time spent behind other large bodies is not the host's fault."""
+        clock = asyncio.get_running_loop().time
+        left = (deadline.when() or 0) - clock()
+        deadline.reschedule(None)
+        await held.enter_async_context(self._large_bodies)
+        deadline.reschedule(clock() + left)
+
+    def _proxy(self, url: str) -> str | None:
+        proxy = self._proxies.get(url.partition(":")[0]) or self._proxies.get("all")
+        if not proxy or proxy_bypass(host_of(url)):
+            return None
+        return proxy if "://" in proxy else f"http://{proxy}"
+
+    def _session(self, resolver: AbstractResolver) -> aiohttp.ClientSession:
+        stall = self._limits.stall_seconds
+        return aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(
+                resolver=resolver, limit=0, ttl_dns_cache=300, keepalive_timeout=5
+            ),
+            timeout=aiohttp.ClientTimeout(connect=stall, sock_read=stall),
+            headers={"User-Agent": USER_AGENT},
+            cookie_jar=aiohttp.DummyCookieJar(),
+            max_field_size=64 * 1024,  # Content-Security-Policy often passes the default of 8 KiB.
+            middlewares=(_send_once,),
+        )
+
+
+async def _send_once(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """aiohttp would repeat a dropped request at once, whatever the host's delay."""
+    try:
+        return await send(request)
+    except aiohttp.ClientConnectorError:
+        raise
+    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError):
+        raise TransientError("the server dropped the connection") from None
+
+
+def _status_error(reply: aiohttp.ClientResponse, host: Host) -> FetchError:
+    detail = f"HTTP {reply.status}"
+    if reply.status in (404, 410):
+        return FetchError(Refusal.GONE, detail)
+    if reply.status == 429 or (reply.status == 503 and "Retry-After" in reply.headers):
+        host.rest(_retry_after(reply.headers.get("Retry-After", "")))
+        return TransientError(detail, attempts=5, status=reply.status)
+    if reply.status >= 500 or reply.status == 408:
+        return TransientError(detail, status=reply.status)
+    return FetchError(Refusal.DENIED, detail)
+
+
+def _retry_after(value: str) -> float:
+    """Seconds to wait. The header holds either those or a date (RFC 9110, section 10.2.3)."""
+    try:
+        date = parsedate_tz(value)
+        return mktime_tz(date) - time.time() if date else float(value)
+    except (ValueError, OverflowError):
+        return 1.0
+
+
+def _header(reply: aiohttp.ClientResponse, name: str) -> str:
+    """A header's value, if it can be stored and sent back unchanged."""
+    value = reply.headers.get(name, "")
+    return value if value.isascii() and value.isprintable() else ""

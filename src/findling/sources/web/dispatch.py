@@ -1,0 +1,221 @@
+"""Getting visits fetched and read: on this machine as a stream, on a cluster in rounds."""
+
+from __future__ import annotations
+
+import time
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Collection
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING, Any
+
+from findling.fetch.fetcher import Fetcher
+from findling.fetch.host import DEFAULT_DELAY, Wishes
+from findling.fetch.messages import Answer, Response
+from findling.fetch.urls import host_of
+from findling.sources.run import Run
+from findling.sources.web.crawl import Crawl
+from findling.sources.web.reading import Fetched, crawl_round, judge, read_batch
+from findling.sources.web.visit import Outcome, Visit
+
+if TYPE_CHECKING:
+    from findling.storage.workshop import Draft
+
+Lanes = list[tuple[Crawl, str]]
+
+MAX_REQUESTS = 384
+HOST_REQUESTS = 96
+"""Queued for one host, so that it is not left idle during a commit."""
+BATCH_PAGES = 200
+BATCH_BYTES = 8 << 20
+BATCH_SECONDS = 0.5
+"""How long an answer waits for others to share its segment."""
+ROUND_PAGES = 400
+ROUND_SECONDS = 10
+"""A round gets as many of a host's pages as the host's delay allows in this time."""
+
+
+class Dispatcher(ABC):
+    """Futures finish on other threads. They only queue a call, which `wait` then makes."""
+
+    def __init__(self, run: Run, named: Collection[tuple[str, int]]) -> None:
+        self.drafts: list[Draft] = []
+        self.outcomes: list[Outcome] = []
+        self._run = run
+        self._named = named
+        self._calls: SimpleQueue[Callable[[], None]] = SimpleQueue()
+
+    @property
+    @abstractmethod
+    def busy(self) -> bool:
+        """Whether more outcomes are on their way."""
+
+    @abstractmethod
+    def start(self, lanes: Lanes) -> None:
+        """Take as many visits from these sources and hosts as there is room for."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Abandon what is under way."""
+
+    def wait(self, seconds: float) -> None:
+        """Gather what has finished into `drafts` and `outcomes`."""
+        with suppress(Empty):
+            self._calls.get(timeout=seconds)()
+        for _ in range(self._calls.qsize()):
+            self._calls.get()()
+
+    def _when_done(self, future: Future[Any], handle: Callable[[Any], None]) -> None:
+        future.add_done_callback(lambda done: self._calls.put(lambda: handle(done.result())))
+
+    def _take(self, crawl: Crawl, host: str, limit: int) -> list[Visit]:
+        visits = []
+        for visit in crawl.take(host, limit):
+            if barred := crawl.bar(visit):
+                self.outcomes.append(barred)
+            else:
+                visits.append(visit)
+        return visits
+
+
+class Stream(Dispatcher):
+    """One fetcher serves every source, while the workers read what it has fetched."""
+
+    def __init__(self, run: Run, named: Collection[tuple[str, int]]) -> None:
+        super().__init__(run, named)
+        self._fetcher = Fetcher(named)
+        self._requests: Counter[str] = Counter()
+        self._request_count = 0
+        self._unread: list[Fetched] = []
+        self._unread_bytes = 0
+        self._unread_since = 0.0
+        self._batches = 0
+        self._memory = (run.settings.memory_mb << 20) // 24
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._request_count or self._unread or self._batches)
+
+    def start(self, lanes: Lanes) -> None:
+        while self._unread and self._batch_is_due():
+            self._read_batch()
+        if self._unread_bytes < self._memory and len(self._unread) < 4 * BATCH_PAGES:
+            self._fetch(lanes)
+
+    def close(self) -> None:
+        self._fetcher.close()
+
+    def _fetch(self, lanes: Lanes) -> None:
+        share = min(HOST_REQUESTS, MAX_REQUESTS // max(1, len(lanes)))
+        for crawl, host in lanes:
+            if self._request_count >= MAX_REQUESTS:
+                return
+            window = max(share, crawl.settings.per_host)
+            room = window - self._requests[host]
+            if room >= max(1, window // 4):  # Fewer, larger queries.
+                for visit in self._take(crawl, host, room):
+                    self._requests[host] += 1
+                    self._request_count += 1
+                    fetched = partial(self._fetched, visit)
+                    self._when_done(self._fetcher.submit(visit.request), fetched)
+
+    def _fetched(self, visit: Visit, answer: Answer) -> None:
+        self._requests[host_of(visit.request.url)] -= 1
+        self._request_count -= 1
+        if outcome := judge(visit, answer):
+            self.outcomes.append(outcome)
+            return
+        if not self._unread:
+            self._unread_since = time.monotonic()
+        self._unread.append((visit, answer))
+        self._unread_bytes += _size(answer)
+
+    def _batch_is_due(self) -> bool:
+        """A full batch may queue behind a running one. A lesser one needs an idle worker."""
+        workers = self._run.workers.count
+        if len(self._unread) >= BATCH_PAGES or self._unread_bytes >= BATCH_BYTES:
+            return self._batches <= workers
+        waited = time.monotonic() - self._unread_since >= BATCH_SECONDS
+        return self._batches < workers and (waited or not self._request_count)
+
+    def _read_batch(self) -> None:
+        count = size = 0
+        while count < min(len(self._unread), BATCH_PAGES) and size < BATCH_BYTES:
+            size += _size(self._unread[count][1])
+            count += 1
+        batch, self._unread = self._unread[:count], self._unread[count:]
+        self._unread_bytes -= size
+        self._batches += 1
+        self._when_done(self._run.workers.submit(read_batch, batch, self._run.settings), self._read)
+
+    def _read(self, result: tuple[list[Draft], list[Outcome]]) -> None:
+        self._batches -= 1
+        self.drafts += result[0]
+        self.outcomes += result[1]
+
+
+class Rounds(Dispatcher):
+    """The cluster's workers fetch too. A host is in one round at a time, so politeness holds."""
+
+    def __init__(self, run: Run, named: Collection[tuple[str, int]]) -> None:
+        super().__init__(run, named)
+        self._wishes: dict[str, Wishes] = {}
+        self._lent: set[str] = set()
+        self._rounds = 0
+
+    @property
+    def busy(self) -> bool:
+        return self._rounds > 0
+
+    def start(self, lanes: Lanes) -> None:
+        by_host: dict[str, list[Crawl]] = {}
+        for crawl, host in lanes:
+            if host not in self._lent:
+                by_host.setdefault(host, []).append(crawl)
+        hosts = list(by_host)
+        vacancies = 2 * self._run.workers.count - self._rounds
+        for first in range(vacancies):
+            visits: list[Visit] = []
+            for host in hosts[first::vacancies]:
+                for crawl in by_host[host]:
+                    room = min(self._quota(crawl, host), ROUND_PAGES - len(visits))
+                    visits += self._take(crawl, host, room)
+            if visits:
+                self._send(visits)
+
+    def close(self) -> None:
+        """The run's workers cancel their own tasks."""
+
+    def _quota(self, crawl: Crawl, host: str) -> int:
+        delay = DEFAULT_DELAY if crawl.settings.delay is None else crawl.settings.delay
+        delay = max(delay, self._wishes.get(host, Wishes()).delay)
+        return max(1, int(ROUND_SECONDS / delay)) if delay else ROUND_PAGES
+
+    def _send(self, visits: list[Visit]) -> None:
+        hosts = {host_of(visit.request.url) for visit in visits}
+        # A host that comes with wishes is first left alone for its delay. That holds for a new
+        # host too, since Dask runs a round again if its worker dies.
+        wishes = {host: self._wishes.get(host, Wishes()) for host in hosts}
+        self._lent |= hosts
+        self._rounds += 1
+        work = self._run.workers.submit(
+            crawl_round, visits, self._named, wishes, self._run.settings
+        )
+        self._when_done(work, self._returned)
+
+    def _returned(
+        self, result: tuple[list[Draft], tuple[list[Outcome], dict[str, Wishes]]]
+    ) -> None:
+        drafts, (outcomes, wishes) = result
+        self._rounds -= 1
+        self._lent -= wishes.keys()
+        self._wishes |= wishes
+        self.drafts += drafts
+        self.outcomes += outcomes
+
+
+def _size(answer: Answer) -> int:
+    return len(answer.body or b"") if isinstance(answer, Response) else 0

@@ -1,0 +1,209 @@
+"""Every address that a source knows, and how far this pass has come with it.
+
+The rows stay from one pass to the next: a page that has not changed is not read again, so it
+cannot tell us its links a second time. They are taken in order of number, which is breadth first.
+"""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+from findling import links
+from findling.fetch.messages import Moved
+from findling.fetch.urls import host_of
+from findling.sources.source import Source
+from findling.sources.web.visit import Entry, Role
+
+
+class State(IntEnum):
+    PENDING = 0
+    PAGE = 1
+    """Visited, and counted against the site's page limit."""
+    DONE = 2
+    RETRY = 3
+    """A post whose page was out of reach."""
+    BARRED = 4
+    """Not visited, because of a limit."""
+
+
+_SCHEMA = (
+    """CREATE TABLE IF NOT EXISTS frontier (
+        number INTEGER PRIMARY KEY,
+        source INTEGER NOT NULL,
+        url TEXT NOT NULL,
+        role INTEGER NOT NULL,
+        depth INTEGER NOT NULL DEFAULT 0,
+        state INTEGER NOT NULL DEFAULT 0,
+        host TEXT NOT NULL,                   -- Where the next request goes,
+        location TEXT,                        -- and for what, if a redirect left the first host.
+        redirects INTEGER NOT NULL DEFAULT 0,
+        leads_to TEXT NOT NULL DEFAULT '',    -- The page that stands for this address.
+        insist INTEGER NOT NULL DEFAULT 0,
+        named INTEGER NOT NULL DEFAULT 0,     -- The user wrote it in a list.
+        entry BLOB,
+        UNIQUE (source, url)
+    )""",
+    "CREATE INDEX IF NOT EXISTS frontier_pending ON frontier (source, host) WHERE state = 0",
+    "CREATE INDEX IF NOT EXISTS frontier_named ON frontier (url) WHERE named",
+)
+# A row that becomes pending during a run takes a new number, to be ahead of its host's cursor.
+_TO_THE_BACK = "state = 0, number = (SELECT max(number) + 1 FROM frontier)"
+_PAGE_ROWS = 2000
+
+
+class Row(NamedTuple):
+    number: int
+    url: str
+    role: int
+    depth: int
+    state: int
+    location: str | None
+    redirects: int
+    leads_to: str
+    insist: int
+    entry: bytes | None
+
+
+def create_tables(db: sqlite3.Connection) -> None:
+    for statement in _SCHEMA:
+        db.execute(statement)
+
+
+def exists(db: sqlite3.Connection) -> bool:
+    return bool(db.execute("SELECT 1 FROM sqlite_master WHERE name = 'frontier'").fetchall())
+
+
+def forget(db: sqlite3.Connection, source: Source) -> None:
+    """Delete the rows of a source that is being removed."""
+    if exists(db):
+        links.unalias(db, (row.url for row in Frontier(db, source).rows("leads_to != ''")))
+        db.execute("DELETE FROM frontier WHERE source = ?", (source.number,))
+
+
+def named_urls(db: sqlite3.Connection) -> Iterator[str]:
+    return (url for (url,) in db.execute("SELECT url FROM frontier WHERE named"))
+
+
+class Frontier:
+    """One source's rows."""
+
+    def __init__(self, db: sqlite3.Connection, source: Source) -> None:
+        self._db = db
+        self._source = source.number
+
+    def row(self, url: str) -> Row | None:
+        return next(iter(self._select("url = ?", url)), None)
+
+    def rows(self, condition: str = "TRUE") -> Iterator[Row]:
+        """A page at a time, so that the caller may change them meanwhile."""
+        after = ""
+        while rows := self._select(
+            f"url > ? AND ({condition}) ORDER BY url LIMIT ?", after, _PAGE_ROWS
+        ):
+            yield from rows
+            after = rows[-1].url
+
+    def pending(self, host: str, after: int, limit: int) -> list[Row]:
+        condition = "state = 0 AND host = ? AND number > ? ORDER BY number LIMIT ?"
+        return self._select(condition, host, after, limit)
+
+    def pending_hosts(self) -> list[str]:
+        query = "SELECT DISTINCT host FROM frontier WHERE source = ? AND state = 0"
+        return [host for (host,) in self._db.execute(query, (self._source,))]
+
+    def count(self, condition: str) -> int:
+        query = f"SELECT count(*) FROM frontier WHERE source = ? AND ({condition})"
+        count: int = self._db.execute(query, (self._source,)).fetchone()[0]
+        return count
+
+    def add(self, role: Role, depths: dict[str, int]) -> int:
+        """Note addresses, and say how many are new or have come within the depth limit again."""
+        known = "SELECT depth, state FROM frontier WHERE source = ? AND url = ?"
+        added = 0
+        for url, depth in depths.items():
+            row = self._db.execute(known, (self._source, url)).fetchone()
+            if row is None:
+                self._insert(url, role, depth)
+                added += 1
+            elif depth < row[0]:
+                barred = row[1] == State.BARRED
+                added += self._update(url, f"depth = ?, {_TO_THE_BACK}", depth) if barred else 0
+                self._update(url, "depth = ?", depth)
+        return added
+
+    def add_root(self, url: str, role: Role, named: bool) -> None:
+        if not self._update(url, "role = ?, named = ?", role, named):
+            self._insert(url, role, named=named)
+
+    def add_post(self, entry: Entry) -> bool:
+        """Make a post pending if its entry is new or has changed, and say if so."""
+        packed, row = entry.dump(), self.row(entry.id)
+        if row is None:
+            self._insert(entry.id, Role.POST, entry=packed)
+        elif row.role == Role.POST and row.entry != packed:
+            self._update(entry.id, f"entry = ?, {_TO_THE_BACK}", packed)
+            self.restart(entry.id)
+        else:
+            return False
+        return True
+
+    def restart(self, url: str) -> None:
+        """Make a row pending, from its own address. It keeps its number."""
+        changes = "state = 0, host = ?, location = NULL, redirects = 0, insist = 0"
+        self._update(url, changes, host_of(url))
+
+    def send_on(self, url: str, moved: Moved) -> None:
+        changes = f"host = ?, location = ?, redirects = ?, {_TO_THE_BACK}"
+        self._update(url, changes, host_of(moved.url), moved.url, moved.redirects)
+
+    def insist(self, url: str) -> None:
+        self.restart(url)
+        self._update(url, f"insist = 1, {_TO_THE_BACK}")
+
+    def settle(self, number: int, state: State) -> None:
+        """By number, so as to leave alone a row that was made pending again meanwhile."""
+        query = "UPDATE frontier SET state = ? WHERE number = ? AND state = 0"
+        self._db.execute(query, (state, number))
+
+    def count_page(self, url: str, depth: int) -> bool:
+        """Count a page, which may have been reached by a redirect. False if it counts already."""
+        row = self.row(url)
+        if row is None:
+            self._insert(url, Role.PAGE, depth)
+        elif row.state == State.PAGE:
+            return False
+        self._update(url, "state = ?", State.PAGE)
+        return True
+
+    def lead(self, url: str, target: str) -> None:
+        """Say which page stands for an address, if any does. Links to the one go to the other."""
+        self._update(url, "leads_to = ?", target)
+        if target:
+            links.alias(self._db, [(url, target)])
+        else:
+            links.unalias(self._db, [url])
+
+    def remove(self, urls: Iterable[str]) -> None:
+        for url in urls:
+            links.unalias(self._db, [url])
+            self._db.execute(
+                "DELETE FROM frontier WHERE source = ? AND url = ?", (self._source, url)
+            )
+
+    def _select(self, condition: str, *values: Any) -> list[Row]:
+        query = f"SELECT {', '.join(Row._fields)} FROM frontier WHERE source = ? AND {condition}"
+        return list(map(Row._make, self._db.execute(query, (self._source, *values))))
+
+    def _update(self, url: str, changes: str, *values: Any) -> int:
+        query = f"UPDATE frontier SET {changes} WHERE source = ? AND url = ?"
+        return self._db.execute(query, (*values, self._source, url)).rowcount
+
+    def _insert(
+        self, url: str, role: Role, depth: int = 0, named: bool = False, entry: bytes | None = None
+    ) -> None:
+        self._db.execute(
+            "INSERT INTO frontier (source, url, role, depth, host, named, entry)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (self._source, url, role, depth, host_of(url), named, entry),
+        )

@@ -1,0 +1,79 @@
+"""A download as the readers see it, with its addresses resolved."""
+
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from urllib.parse import unquote
+
+from findling.document import Document
+from findling.extract import Extracted, Limits, Result, Skipped, extract_bytes
+from findling.extract.dates import parse_date
+from findling.fetch.messages import Response
+from findling.fetch.robots import header_directives
+from findling.fetch.urls import normalise, origin_of, path_of, resolve
+from findling.sources.source import Skip
+
+# A site's menus repeat on every page of a folder.
+_normalise = lru_cache(maxsize=50_000)(normalise)
+
+
+class Page:
+    own: Result
+    """The result for the download itself. It is there once `members` has been run through."""
+
+    def __init__(self, response: Response, id: str, source: str, limits: Limits) -> None:
+        self.id = id
+        self.member_ids: list[str] = []
+        self.skips: list[Skip] = []
+        self._response = response
+        self._directives = header_directives(response.robots)
+        self._results = extract_bytes(
+            response.body or b"",
+            id,
+            name=name_of(id),
+            content_type=response.content_type,
+            date=parse_date(response.validators.modified),
+            source=source,
+            limits=limits,
+        )
+
+    def members(self) -> Iterator[Document]:
+        """Read the download, and yield the documents inside it, if it is an archive."""
+        for result in self._results:
+            id = result.document.id
+            if isinstance(result, Skipped):
+                self.skips.append(Skip(id, result.reason, result.detail))
+            elif result.omission:
+                self.skips.append(Skip(id, *result.omission))
+            if id == self.id:
+                self.own = result
+            elif not self.noindex:
+                self.member_ids.append(id)
+                yield result.document
+        if isinstance(self.own, Extracted):
+            self._directives |= self.own.robots
+
+    @property
+    def noindex(self) -> bool:
+        return not self._directives.isdisjoint(("noindex", "none"))
+
+    @cached_property
+    def links(self) -> list[tuple[str, str]]:
+        """Targets with their anchor texts. There are none on a page that says nofollow."""
+        if isinstance(self.own, Skipped) or self._directives & {"nofollow", "none"}:
+            return []
+        resolved = [(self.locate(href), text) for href, text in self.own.links]
+        return [(url, text) for url, text in resolved if url]
+
+    def locate(self, href: str) -> str | None:
+        base, folder = self._bases
+        return _normalise(href, folder if href[:1] not in "?#" else base)
+
+    @cached_property
+    def _bases(self) -> tuple[str, str]:
+        declared = self.own.base if isinstance(self.own, Extracted) else ""
+        base = resolve(declared, self._response.url) or self._response.url
+        return base, origin_of(base) + path_of(base).rpartition("/")[0] + "/"
+
+
+def name_of(url: str) -> str:
+    return unquote(path_of(url).partition("#")[0])

@@ -1,0 +1,150 @@
+"""The workers' side: answers go in, and segments and outcomes come out."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Generator, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import replace
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from xxhash import xxh3_64_intdigest
+
+from findling.document import Document
+from findling.extract import Limits
+from findling.fetch.messages import Answer, FetchError, Moved, Refusal, Response
+from findling.fetch.urls import host_of, normalise
+from findling.settings import Settings
+from findling.sources.web.entries import is_feed
+from findling.sources.web.feed import read_feed, read_post
+from findling.sources.web.scope import Scope
+from findling.sources.web.site import read_page
+from findling.sources.web.sitemap import read_sitemap, sitemaps_of
+from findling.sources.web.visit import Cause, Outcome, Record, Role, Stamp, Visit
+
+if TYPE_CHECKING:
+    from findling.fetch.fetcher import Fetcher
+    from findling.fetch.host import Wishes
+    from findling.storage.workshop import Draft, Workshop
+
+Fetched = tuple[Visit, Answer]
+_ROUND_REQUESTS = 128
+"""How far a round's fetching may run ahead of its reading."""
+
+
+def read_batch(
+    workshop: Workshop, batch: Iterable[Fetched], settings: Settings
+) -> tuple[list[Draft], list[Outcome]]:
+    outcomes = []
+
+    def documents() -> Iterator[Document]:
+        for visit, answer in batch:
+            outcomes.append(judge(visit, answer) or (yield from _read(visit, answer, settings)))
+
+    return workshop.write(documents()), outcomes
+
+
+def crawl_round(
+    workshop: Workshop,
+    visits: list[Visit],
+    named: Collection[tuple[str, int]],
+    wishes: dict[str, Wishes],
+    settings: Settings,
+) -> tuple[list[Draft], tuple[list[Outcome], dict[str, Wishes]]]:
+    """Fetch and read on a cluster's worker, which has these hosts to itself meanwhile."""
+    from findling.fetch.fetcher import Fetcher
+
+    with Fetcher(named, wishes) as fetcher:
+        drafts, outcomes = read_batch(workshop, _fetch_all(fetcher, visits), settings)
+        hosts = {host_of(visit.request.url) for visit in visits}
+        return drafts, (outcomes, {host: fetcher.wishes(host) for host in hosts})
+
+
+def judge(visit: Visit, answer: Answer) -> Outcome | None:
+    """The outcome, if the answer leaves nothing to read."""
+    if isinstance(answer, Moved):
+        return _moved(visit, answer)
+    if visit.role is Role.POST:
+        return None
+    if isinstance(answer, FetchError):
+        return _failed(visit, answer)
+    stamp = visit.stamp
+    if stamp is None or stamp.validators.url != answer.url:
+        return None
+    if answer.body is not None and _digest(answer) != stamp.digest:
+        return None
+    return _unchanged(visit, answer, stamp._replace(validators=answer.validators))
+
+
+def _read(visit: Visit, answer: Answer, settings: Settings) -> Generator[Document, None, Outcome]:
+    assert not isinstance(answer, Moved)
+    limits = Limits.of(settings)
+    if visit.role is Role.POST:
+        return (yield from read_post(visit, answer, limits))
+    assert isinstance(answer, Response)
+    body, stamp = answer.body or b"", Stamp(answer.validators, _digest(answer))
+    if visit.role is Role.SITEMAP:
+        return read_sitemap(visit, body, stamp)
+    if visit.role is Role.FEED or (visit.role is Role.START and is_feed(body)):
+        return (yield from read_feed(visit, answer, stamp, settings))
+    if visit.role is Role.START:
+        outcome = yield from read_page(visit, answer, stamp, _scope(visit, answer), limits)
+        return _landed(outcome, visit, answer)
+    if is_feed(body):
+        outcome = Outcome.of(visit)
+        return outcome.skip(visit, Refusal.MEDIA, "a feed; add it as a source to follow it")
+    assert visit.scope is not None
+    return (yield from read_page(visit, answer, stamp, visit.scope, limits))
+
+
+def _moved(visit: Visit, moved: Moved) -> Outcome:
+    outcome = Outcome.of(visit)
+    if visit.role is Role.PAGE and visit.scope and moved.url not in visit.scope:
+        # What it gave before is kept: a site that is down may send everyone to a status page.
+        return outcome.skip(visit, Cause.OUTSIDE, f"redirects to {moved.url}")
+    outcome.onward = moved
+    return outcome
+
+
+def _failed(visit: Visit, error: FetchError) -> Outcome:
+    outcome = Outcome.of(visit)
+    if visit.role is Role.SITEMAP and visit.stamp is None and visit.url.endswith("/sitemap.xml"):
+        outcome.records.append(Record(visit.url, None))  # It was a guess.
+        return outcome
+    return outcome.skip(visit, error.reason, error.detail, keep=error.reason is not Refusal.GONE)
+
+
+def _unchanged(visit: Visit, response: Response, stamp: Stamp) -> Outcome:
+    outcome = Outcome.of(visit)
+    outcome.unchanged = True
+    outcome.records.append(Record(visit.url, None, stamp, stamp.skips))
+    if visit.role in (Role.START, Role.PAGE) and normalise(response.url) == visit.url:
+        outcome.page = visit.url
+    return _landed(outcome, visit, response) if visit.role is Role.START else outcome
+
+
+def _landed(outcome: Outcome, visit: Visit, response: Response) -> Outcome:
+    sitemaps = sitemaps_of(response, _scope(visit, response))
+    return replace(outcome, landing=response.url, sitemaps=sitemaps)
+
+
+def _scope(visit: Visit, response: Response) -> Scope:
+    return Scope.around(response.url, bool(visit.source.options.whole_site))
+
+
+def _digest(response: Response) -> int:
+    """Of all that decides what is read."""
+    headers = ascii((response.content_type, response.robots)).encode()
+    return xxh3_64_intdigest(response.body or b"", seed=xxh3_64_intdigest(headers))
+
+
+def _fetch_all(fetcher: Fetcher, visits: list[Visit]) -> Iterator[Fetched]:
+    waiting = iter(visits)
+    running: dict[Future[Answer], Visit] = {}
+    while True:
+        for visit in islice(waiting, _ROUND_REQUESTS - len(running)):
+            running[fetcher.submit(visit.request)] = visit
+        if not running:
+            return
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            yield running.pop(future), future.result()
