@@ -1,5 +1,6 @@
 """The cache of corpora and peers. Each item is made on first use, and appears only when whole."""
 
+import atexit
 import os
 import shutil
 import subprocess
@@ -7,7 +8,7 @@ import sys
 import tarfile
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from benchmarks.options import Unavailable, log
@@ -25,6 +26,13 @@ def scratch() -> Iterator[Path]:
     CACHE.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="scratch-", dir=CACHE) as folder:
         yield Path(folder)
+
+
+def scratch_until_exit() -> Path:
+    """A temporary folder that later suites of this run can use too."""
+    stack = ExitStack()
+    atexit.register(stack.close)
+    return stack.enter_context(scratch())
 
 
 def cached(name: str, make: Callable[[Path], object]) -> Path:

@@ -23,7 +23,7 @@ MANUALS = {
     "postgresql": ("postgresql-doc-15", "usr/share/doc/postgresql-doc-15/html"),
 }
 JAVA_MANUAL = ("openjdk-17-doc", "usr/share/doc/openjdk-17-jre-headless/api")
-OFFICE_SUFFIXES = {".pdf", ".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp"}
+OFFICE_SUFFIXES = ".pdf .doc .docx .xls .xlsx .ppt .pptx .odt .ods .odp".split()
 
 
 def passages(fraction: float = 1.0) -> Path:
@@ -33,6 +33,12 @@ def passages(fraction: float = 1.0) -> Path:
     chance = random.Random(SEED).random
     chosen = (passage for passage in read(passages()) if chance() < fraction)
     return cached(f"passages-{fraction:g}.tsv", lambda target: write(target, chosen))
+
+
+def few_passages(count: int = 100) -> Path:
+    return cached(
+        f"passages-of-{count}.tsv", lambda target: write(target, sample(read(passages()), count))
+    )
 
 
 def read(path: Path) -> Iterator[Passage]:
@@ -58,6 +64,13 @@ def manuals(fraction: float = 1.0) -> Path:
     return _part_of(cached("manuals", copy), fraction)
 
 
+def manual_texts(fraction: float = 1.0) -> Path:
+    """The manuals as a file of passages, a whole page to each, for peers that read no HTML."""
+    root = manuals(fraction)
+    pages = ((str(path.relative_to(root)), main_text(path)) for path in files(root))
+    return cached(f"{root.name}.tsv", lambda target: write(target, pages))
+
+
 def kernel(fraction: float = 1.0) -> Path:
     """The source tree of Linux 6.1."""
 
@@ -73,7 +86,7 @@ def kernel(fraction: float = 1.0) -> Path:
 
 
 def office(fraction: float = 1.0) -> Path:
-    """The public test files in the PDF and Office formats that Recoll reads as installed."""
+    """The public test files in PDF and Office formats."""
     root = shared("documents")
     chosen = [path for path in files(root) if path.suffix in OFFICE_SUFFIXES]
     return _part_of(cached("office", lambda target: _copy(chosen, root, target)), fraction)

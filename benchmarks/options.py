@@ -23,6 +23,8 @@ class Options:
     """The share of each input to use. Figures from less than the whole only show that it runs."""
     peers: frozenset[str] | None = None
     parts: frozenset[str] | None = None
+    thorough: bool = False
+    """Whether slow peers, too, get whole inputs."""
 
     def systems(self, *peers: str) -> list[str]:
         """Findling, and those of `peers` that were asked for."""
@@ -30,6 +32,10 @@ class Options:
 
     def wants(self, part: str) -> bool:
         return self.parts is None or part in self.parts
+
+    def for_slow_peers(self, share: float) -> float:
+        """The fraction of an input on which to meet a peer that would take minutes over it all."""
+        return self.fraction * (1 if self.thorough else share)
 
     def scaled(self, count: int, least: int = 1) -> int:
         return max(least, round(count * self.fraction))

@@ -52,6 +52,13 @@ def from_web() -> list[Query]:
     ]
 
 
+def questions(collection: str, count: int) -> list[str]:
+    """Real questions from one of the judged collections, as plain lower-case words."""
+    lines = (shared("judged") / collection / "queries.jsonl").read_text("utf-8").splitlines()
+    texts = (json.loads(line)["text"].lower() for line in sample(lines, count))
+    return [" ".join(_WORD.findall(text)) for text in texts]
+
+
 def word_runs(texts: Sequence[str], count: int, shortest: int = 2, longest: int = 4) -> list[Words]:
     """Runs of consecutive words, of ASCII letters only so that every engine splits them alike."""
     generator = random.Random(SEED)

@@ -9,11 +9,13 @@ import json
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
 from benchmarks import measure
+from benchmarks.cache import scratch_until_exit
 from benchmarks.options import log
 from benchmarks.queries import Query
 
@@ -24,6 +26,7 @@ MEMORY_MB = 768
 
 @dataclass(frozen=True)
 class Build:
+    folder: Path
     documents: int
     seconds: float
     cpu_seconds: float
@@ -42,16 +45,18 @@ def module(engine: str) -> ModuleType:
     return import_module(f"{__name__}.{engine.lower()}")
 
 
-def build(engine: str, corpus: Path, folder: Path) -> Build:
-    """Index the corpus in a new process, on one thread."""
+@cache
+def build(engine: str, corpus: Path) -> Build:
+    """Index the corpus in a new process, on one thread, once in a run."""
     log(f"{engine}: indexing {corpus.name}")
-    folder.mkdir()
+    folder = scratch_until_exit()
     if engine == "Lucene":
         command = module(engine).command("index", folder, corpus, MEMORY_MB)
     else:
         command = [sys.executable, "-m", __name__, engine, folder, corpus]
     usage = measure.run(command)
     return Build(
+        folder,
         **json.loads(usage.output),
         peak_megabytes=usage.peak_megabytes,
         megabytes=measure.megabytes_on_disk(folder),

@@ -55,3 +55,14 @@ class Searcher:
 
     def count(self, text: str) -> int:
         return self.searcher.search(self.index.parse_query(text, FIELDS), 1).count
+
+
+def snippets(index: tantivy.Index, searcher: tantivy.Searcher, query: tantivy.Query) -> list[dict]:
+    """The ten best hits, each with its id and a highlighted snippet."""
+    generator = tantivy.SnippetGenerator.create(searcher, query, index.schema, "text")
+    hits = []
+    for score, address in searcher.search(query, LIMIT, count=False).hits:
+        stored = searcher.doc(address)
+        snippet = generator.snippet_from_doc(stored).to_html()
+        hits.append({"id": stored.get_first("id"), "score": score, "snippet": snippet})
+    return hits
