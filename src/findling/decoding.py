@@ -1,13 +1,33 @@
-"""The one place where bytes of unknown encoding become text."""
+"""The one place where bytes of unknown encoding become text.
 
-import chardet
+The libraries are imported on use: each takes longer to load than a search takes to run.
+"""
+
+from io import BufferedIOBase
+
+_SAMPLE_BYTES = 1 << 16
 
 
-def detect_encoding(data: bytes) -> str | None:
-    """The name of the codec that reads these bytes, or None if they are not text."""
-    # By default chardet reads only the start, and misses accents that come after it.
-    found = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True, compat_names=False)
-    return found["encoding"]
+def detect_encoding(data: bytes, *, complete: bool = True) -> str | None:
+    """The codec that reads these bytes, or None if they are not text."""
+    import chardet
+
+    # By default chardet reads only the start, and misses accents that come after it. Shown one
+    # byte more than it may read, it knows that the last character may be cut.
+    most = len(data) + 1 if complete else len(data) - 1
+    return chardet.detect(data, max_bytes=most, prefer_superset=True, compat_names=False)[
+        "encoding"
+    ]
+
+
+def detect_stream_encoding(stream: BufferedIOBase) -> str | None:
+    """The same for a stream too long to hold, judged from where it stops being ASCII."""
+    sample = first = stream.read(_SAMPLE_BYTES)
+    while sample and sample.isascii():
+        sample = stream.read(_SAMPLE_BYTES)
+    more = stream.read(_SAMPLE_BYTES + 1)
+    stream.seek(0)
+    return detect_encoding(sample + more or first, complete=len(more) <= _SAMPLE_BYTES)
 
 
 def decode_text(data: bytes, content_type: str = "") -> str:
@@ -16,7 +36,12 @@ def decode_text(data: bytes, content_type: str = "") -> str:
     `content_type` is the HTTP or MIME header that came with the bytes, if any.
     """
     if "charset" in content_type.lower():
-        from w3lib.encoding import html_to_unicode
-
-        return html_to_unicode(content_type, data)[1]
+        return decode_page(data, content_type)
     return data.decode(detect_encoding(data) or "utf-8", "replace")
+
+
+def decode_page(data: bytes, content_type: str = "") -> str:
+    """Decode as a browser does: by the byte order mark, the header, a meta tag or a guess."""
+    from w3lib.encoding import html_to_unicode
+
+    return html_to_unicode(content_type, data)[1]

@@ -1,4 +1,4 @@
-"""Zip and tar archives and compressed files. Members are read one at a time, as they are asked for."""
+"""Zip and tar archives and compressed files. Members are read one at a time."""
 
 import bz2
 import gzip

@@ -1,5 +1,6 @@
 """What a reader is given, and what it gives back."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,6 +12,12 @@ from findling.extract.results import MEGABYTE, Limits, Link, Reason, Unreadable
 HEAD_BYTES = 8192
 MEMORY_BYTES = 32 * MEGABYTE
 """What is larger stays on disk, where its format allows."""
+
+_PLACEHOLDER_TITLE = re.compile(
+    r"\(?(?:untitled(?: document)?[ -]?\d*|anonymous|slide 1|powerpoint presentation)\)?"
+    r"|microsoft (?:word|excel|powerpoint) - .*|.*\.(?:docx?|dvi|indd|pdf|qxd|rtf|tex|tmp)",
+    re.IGNORECASE,
+)
 
 
 class Item:
@@ -90,6 +97,12 @@ def check_size(size: int, limit: int, what: str) -> None:
         raise Unreadable(
             Reason.TOO_LARGE, f"{size:,} bytes; the limit for {what} is {limit / MEGABYTE:,g} MB"
         )
+
+
+def real_title(title: str) -> str:
+    """Nothing, for a title that a program made up. The file's name says more."""
+    title = one_line(title)
+    return "" if _PLACEHOLDER_TITLE.fullmatch(title) else title
 
 
 def one_line(text: str | None) -> str:

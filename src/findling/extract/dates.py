@@ -4,7 +4,9 @@ import re
 from datetime import UTC, datetime, timedelta
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
+_YEAR = re.compile(r"\d{4}")
+_YEAR_FIRST = re.compile(r"(?:19|20)\d\d(?:$|[-/.]\d)")
+_YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4})\b")
 _MONTH_NAME = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", re.IGNORECASE)
 
 
@@ -16,9 +18,9 @@ def from_timestamp(seconds: float) -> datetime | None:
 
 
 def parse_date(written: object) -> datetime | None:
-    """Read ISO 8601, or a date with the year first or a month's name. 01/02/2024 is not guessed."""
+    """Read ISO 8601 or any usual spelling that has one meaning. 01/02/2024 is not guessed."""
     text = str(written or "").strip()[:100]
-    for parse in (datetime.fromisoformat, _parse_year_first, _parse_named_month):
+    for parse in (datetime.fromisoformat, _parse_loosely):
         try:
             moment = parse(text)
             moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
@@ -29,15 +31,15 @@ def parse_date(written: object) -> datetime | None:
     return None
 
 
-def _parse_year_first(text: str) -> datetime:
-    if not (day := _YEAR_FIRST.match(text)):
-        raise ValueError(text)
-    return datetime(int(day[1]), int(day[2]), int(day[3]))
-
-
-def _parse_named_month(text: str) -> datetime:
-    if not (_MONTH_NAME.search(text) and re.search(r"\d{4}", text)):
-        raise ValueError(text)
+def _parse_loosely(text: str) -> datetime:
+    day_first = False
+    if numbers := _YEAR_LAST.match(text):
+        first, second = int(numbers[1]), int(numbers[3])
+        day_first = numbers[2] == "."
+        if not day_first and first != second and max(first, second) <= 12:
+            raise ValueError(f"{text} is ambiguous")
+    elif not (_YEAR_FIRST.match(text) or (_MONTH_NAME.search(text) and _YEAR.search(text))):
+        raise ValueError(f"{text} is not a date")
     from dateutil.parser import parse
 
-    return parse(text, default=_EPOCH, tzinfos=lambda _name, offset: offset or 0)
+    return parse(text, default=_EPOCH, dayfirst=day_first, tzinfos=lambda _, offset: offset or 0)

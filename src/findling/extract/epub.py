@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 from zipfile import ZipFile
 
 from findling.decoding import decode_text
-from findling.extract.content import Content, Item, join_lines
+from findling.extract.content import Content, Item, join_lines, real_title
 from findling.extract.dates import parse_date
 from findling.extract.html import read_fragment
 from findling.extract.packages import open_package, read_properties
@@ -26,7 +26,7 @@ def read_epub(item: Item) -> Content:
     missing = [path for path in paths if path not in present]
     return Content(
         text=join_lines(chapter.text for chapter in chapters),
-        title=get("title", ""),
+        title=real_title(get("title", "")),
         headings=[heading for chapter in chapters for heading in chapter.headings],
         meta=join_lines(map(get, ("creator", "subject", "description"))),
         date=parse_date(get("date")),
@@ -43,7 +43,9 @@ def _chapter_paths(book: ZipFile, contents: str) -> list[str]:
     }
     spine = (hrefs.get(entry.get("idref")) for entry in package.iterfind(".//{*}itemref"))
     folder = posixpath.dirname(contents)
-    return [posixpath.normpath(posixpath.join(folder, href)) for href in dict.fromkeys(spine) if href]
+    return [
+        posixpath.normpath(posixpath.join(folder, href)) for href in dict.fromkeys(spine) if href
+    ]
 
 
 def _encrypted_paths(book: ZipFile) -> set[str]:

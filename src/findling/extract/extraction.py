@@ -15,6 +15,7 @@ from findling.document import Document
 from findling.extract import formats, watch
 from findling.extract.content import MEMORY_BYTES, Content, Item, Member, check_size, one_line
 from findling.extract.dates import from_timestamp
+from findling.extract.keys import withhold_private_keys
 from findling.extract.results import (
     MEGABYTE,
     MEMBER_SEPARATOR,
@@ -148,6 +149,7 @@ def _read_content(document: Document, item: Item) -> Content:
         check_size(item.size, item.limits.file_bytes, "a file (max_file_mb)")
     content = formats.reader_for(format)(item)
     document.type = format
+    withhold_private_keys(content)
     if len(content.text) * 4 > item.limits.document_bytes:  # UTF-8 takes up to 4 bytes a character.
         size = len(content.text.encode(errors="replace"))
         check_size(size, item.limits.document_bytes, "the text of one document")

@@ -97,7 +97,7 @@ def _recognise_text(item: Item) -> str:
         return declared
     if item.suffix not in ("patch", "diff"):  # Git writes its patches in the form of mail.
         if start.startswith(b"From ") and _is_mail(start.partition(b"\n")[2], item.suffix):
-            return "mbox"
+            return "eml" if item.suffix == "eml" and b"\nFrom " not in item.data() else "mbox"
         if _is_mail(start, item.suffix):
             return "eml"
     named = _SUFFIXES.get(item.suffix)

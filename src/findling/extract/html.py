@@ -7,6 +7,7 @@ from datetime import datetime
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from findling.decoding import decode_page
 from findling.extract.boilerplate import main_content
 from findling.extract.content import Content, Item, join_lines, one_line
 from findling.extract.dates import parse_date
@@ -14,13 +15,15 @@ from findling.extract.results import Link
 
 _UNSEEN = "script, style, svg, iframe, noembed, title"
 _HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5", "h6"])
-_BLOCKS = _HEADINGS | frozenset(
-    "address article aside blockquote br caption center dd details dialog div dl dt fieldset "
-    "figcaption figure footer form header hr legend li main menu nav noframes ol option p pre "
-    "section summary table tr ul".split()
-)
+_BLOCKS = {
+    *_HEADINGS,
+    *("address", "article", "aside", "blockquote", "br", "caption", "center", "dd", "details"),
+    *("dialog", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header"),
+    *("hr", "legend", "li", "main", "menu", "nav", "noframes", "ol", "option", "p", "pre"),
+    *("section", "summary", "table", "tr", "ul"),
+}
 _SET_APART = frozenset(["td", "th", "button", "label", "select", "textarea", "img", "rt"])
-_PERMALINK_MARKS = frozenset(["¶", "#", "§", "🔗", "\uf0c1"])
+_PERMALINK_MARKS = frozenset(["¶", "#", "§", "🔗", "\u200b", "\uf0c1"])
 
 # Stand-ins for the line breaks and spaces that must survive when white space is collapsed.
 _BREAK, _SPACE = "\x01", "\x02"
@@ -43,7 +46,7 @@ _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re
 
 
 def read_html(item: Item) -> Content:
-    tree = LexborHTMLParser(item.text())
+    tree = LexborHTMLParser(decode_page(item.data(), item.content_type))
     content = _read_head(tree)
     if tree.body is None:  # A frameset.
         content.links = [(src, "") for src in _values(tree.tags("frame"), "src")]
@@ -103,7 +106,9 @@ def _meta_tags(tree: LexborHTMLParser) -> dict[str, str]:
     tags: dict[str, str] = {}
     for node in tree.tags("meta"):
         get = node.attributes.get
-        name = (get("name") or get("property") or get("itemprop") or get("http-equiv") or "").lower()
+        name = (
+            get("name") or get("property") or get("itemprop") or get("http-equiv") or ""
+        ).lower()
         value = one_line(get("content"))
         if name in ("robots", "findling"):
             tags[name] = f"{tags.get(name, '')},{value}"
@@ -170,5 +175,9 @@ def _label(node: LexborNode) -> str:
     return " ".join(node.text().replace(_BREAK, " ").split())
 
 
+def _is_picture(node: LexborNode) -> bool:
+    return node.tag == "img"
+
+
 def _picture_label(anchor: LexborNode) -> str:
-    return one_line(" ".join(_values(anchor.iter(), "alt")))
+    return one_line(" ".join(_values(filter(_is_picture, anchor.iter()), "alt")))

@@ -61,7 +61,8 @@ class _Worker:
             stderr=self._log,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
         )
-        assert self.process.stdin and self.process.stdout
+        assert self.process.stdin
+        assert self.process.stdout
         self._requests = self.process.stdin
         self._answers: SimpleQueue[bytes | None] = SimpleQueue()
         receive(self.process.stdout, self._answers.put, end=lambda: self._answers.put(None))

@@ -22,6 +22,7 @@ from findling.extract.results import MEGABYTE, Reason
 _SEPARATOR = re.compile(rb"\nFrom [^\n]{0,998}\n(?=[A-Za-z][\w.-]{0,76}:)")
 _LONGEST_SEPARATOR = 1100
 _QUOTED_FROM = re.compile(rb"\n>(>*From )")
+_WORD = re.compile(r"\w+")
 _ADDRESS_HEADERS = ("From", "To", "Cc", "Bcc")
 _SIGNATURES = {f"application/{x}{kind}-signature" for x in ("", "x-") for kind in ("pgp", "pkcs7")}
 # Programs write the first for any text. The others are unknown to the web's list of encodings.
@@ -43,8 +44,8 @@ def read_message(item: Item) -> Content:
     headers = {name.title(): value for name, value in reversed(list(message.raw_items()))}
     attachments: list[Member] = []
     content = compose(
-        _decode_header(headers.get("Subject", "")),
-        {name: _decode_header(headers[name]) for name in _ADDRESS_HEADERS if name in headers},
+        decode_header(headers.get("Subject", "")),
+        {name: decode_header(headers[name]) for name in _ADDRESS_HEADERS if name in headers},
         _read_part(message, attachments),
     )
     content.date = _date(headers.get("Date", ""))
@@ -89,20 +90,29 @@ def _read_part(part: Message, attachments: list[Member]) -> str:
             return ""
         texts = [_read_part(child, attachments) for child in children]
         if media_type == "multipart/alternative":
-            return max(texts, key=len, default="")  # The plain one may be a mere stub.
+            return _merge_alternatives(texts)
         return join_lines(texts)
     data = cast(bytes, part.get_payload(decode=True))
     attached = part.get_content_disposition() == "attachment"
     # A multipart that has no parts has lost its boundary, and is best read as text.
-    if media_type.startswith(("text/plain", "text/html", "multipart/")):
-        if not attached and not _file_name(part):
-            text = decode_text(data, _content_type(part))
-            return read_fragment(text).text if media_type == "text/html" else text
-    elif not attached and ("content-id" in part or "content-location" in part):
-        if media_type.startswith(("image/", "font/", "text/css")):
-            return ""  # It decorates the HTML body.
+    is_text = media_type.startswith(("text/plain", "text/html", "multipart/"))
+    if is_text and not attached and not _file_name(part):
+        text = decode_text(data, _content_type(part))
+        return read_fragment(text).text if media_type == "text/html" else text
+    embedded = not attached and ("content-id" in part or "content-location" in part)
+    if embedded and media_type.startswith(("image/", "font/", "text/css")):
+        return ""  # It decorates the HTML body.
     attachments.append(_attachment(part, data))
     return ""
+
+
+def _merge_alternatives(texts: list[str]) -> str:
+    """They should say the same, but need not: to the first, add the lines that bring new words."""
+    lines = texts[:1]
+    for text in texts[1:]:
+        known = set(_WORD.findall(join_lines(lines)))
+        lines += (line for line in text.split("\n") if not known.issuperset(_WORD.findall(line)))
+    return join_lines(lines)
 
 
 def _is_encrypted(part: Message) -> bool:
@@ -120,13 +130,13 @@ def _attachment(part: Message, data: bytes) -> Member:
 
 
 def _file_name(part: Message) -> str:
-    """`get_filename` would spoil a name sent as raw 8-bit text, so the headers are decoded first."""
+    """`get_filename` would spoil a name sent as raw 8-bit text, so decode the header first."""
     for header, value in sorted((name.lower(), value) for name, value in part.raw_items()):
         if header in ("content-disposition", "content-type") and "name" in value.lower():
             holder = Message()
             holder[header] = _decode_raw(value)
             if name := holder.get_filename():
-                return _decode_header(collapse_rfc2231_value(name)).replace("/", "_")
+                return decode_header(collapse_rfc2231_value(name)).replace("/", "_")
     return ""
 
 
@@ -142,7 +152,7 @@ def _decode_raw(value: str) -> str:
     return value if value.isascii() else decode_text(value.encode("utf-8", "surrogateescape"))
 
 
-def _decode_header(value: str) -> str:
+def decode_header(value: str) -> str:
     text = one_line(_decode_raw(value))
     # Read as free text, even a malformed address keeps its words.
     return str(email.policy.default.header_factory("subject", text)) if "=?" in text else text

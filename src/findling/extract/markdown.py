@@ -1,11 +1,10 @@
 """Markdown, with its front matter."""
 
 import re
-import tomllib
 from typing import Any
 
-import yaml
-from markdown_it import MarkdownIt
+import pyromark
+from pyromark import Options
 
 from findling.extract.content import Content, Item, join_lines
 from findling.extract.dates import parse_date
@@ -13,7 +12,11 @@ from findling.extract.html import read_fragment
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\r?\n(.*?\n)(?:\1|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.S)
 _DATE_KEYS = ("date", "published", "created", "updated")
-_RENDERER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+_OPTIONS = Options.ENABLE_TABLES | Options.ENABLE_STRIKETHROUGH | Options.ENABLE_FOOTNOTES
+# A note that mentions one of these tags must not lose the text after it, so they stay text.
+_SWALLOWING_TAG = re.compile(
+    r"<(?=/?(?:script|style|title|textarea|template|iframe|svg|xmp|noembed|plaintext)\b)", re.I
+)
 
 
 def read_markdown(item: Item) -> Content:
@@ -26,7 +29,8 @@ def read_markdown(item: Item) -> Content:
 
 
 def read_markdown_text(text: str) -> Content:
-    content = read_fragment(_RENDERER.render(text))
+    markup = pyromark.html(text.encode(errors="replace").decode(), options=_OPTIONS)
+    content = read_fragment(_SWALLOWING_TAG.sub("&lt;", markup))
     content.title = next(iter(content.headings), "")
     return content
 
@@ -34,6 +38,10 @@ def read_markdown_text(text: str) -> Content:
 def _split_front_matter(text: str) -> tuple[dict[str, Any], str]:
     """A block that is not valid front matter stays in the text."""
     if block := _FRONT_MATTER.match(text):
+        import tomllib
+
+        import yaml
+
         try:
             # BaseLoader builds only strings, lists and mappings.
             is_yaml = block[1] == "---"

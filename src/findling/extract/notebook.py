@@ -42,4 +42,6 @@ def _read_cell(cell: dict[str, Any]) -> Iterator[Content]:
         if "ename" in output:
             yield Content(f"{output['ename']}: {output.get('evalue', '')}")
         else:
-            yield Content("".join(output.get("text") or output.get("data", {}).get("text/plain", "")))
+            yield Content(
+                "".join(output.get("text") or output.get("data", {}).get("text/plain", ""))
+            )

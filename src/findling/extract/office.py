@@ -8,7 +8,7 @@ from zipfile import ZipFile
 
 import office_oxide
 
-from findling.extract.content import Content, Item, join_lines
+from findling.extract.content import Content, Item, join_lines, real_title
 from findling.extract.dates import parse_date
 from findling.extract.packages import open_package, read_properties
 from findling.extract.results import Reason, Unreadable
@@ -16,7 +16,6 @@ from findling.extract.results import Reason, Unreadable
 _HEADING = re.compile(r"^#{1,6} (.+)", re.MULTILINE)
 _MARKUP = re.compile(r"\\(.)|\*+|~~|</?\w+>|\]\([^)]*\)|\[")
 _SLIDE_NUMBER = re.compile(r"Slide \d+")
-_PLACEHOLDER_TITLES = ("PowerPoint Presentation", "Slide 1", "Untitled", "Word Document")
 
 
 def read_open_xml(item: Item) -> Content:
@@ -39,8 +38,7 @@ def _read(item: Item, content: Content) -> Content:
         if "password-protected" in str(error):
             raise Unreadable(Reason.ENCRYPTED, "needs a password") from error
         raise
-    if not content.title.strip() or content.title in _PLACEHOLDER_TITLES:
-        content.title = content.opening_heading()
+    content.title = real_title(content.title) or content.opening_heading()
     return content
 
 

@@ -3,7 +3,7 @@
 from typing import IO
 from xml.parsers import expat
 
-from findling.extract.content import Content, Item, join_lines, one_line
+from findling.extract.content import Content, Item, join_lines, one_line, real_title
 from findling.extract.dates import parse_date
 from findling.extract.packages import open_package, read_properties
 from findling.extract.results import Reason, Unreadable
@@ -13,6 +13,7 @@ _TABLE = "urn:oasis:names:tc:opendocument:xmlns:table:1.0 "
 _OFFICE = "urn:oasis:names:tc:opendocument:xmlns:office:1.0 "
 _SVG = "urn:oasis:names:tc:opendocument:xmlns:svg-compatible:1.0 "
 
+_META_NAMES = ("initial-creator", "creator", "subject", "keyword", "description")
 _HEADING = _TEXT + "h"
 _PARAGRAPHS = {_TEXT + "p", _HEADING, _SVG + "title", _SVG + "desc"}
 _SPACES = {_TEXT + "s": " ", _TEXT + "tab": "\t", _TEXT + "line-break": "\n"}
@@ -41,12 +42,10 @@ def read_opendocument(item: Item) -> Content:
     content = Content(
         text=join_lines(body.lines),
         headings=body.headings,
-        meta=join_lines(
-            map(get, ("initial-creator", "creator", "subject", "keyword", "description"))
-        ),
+        meta=join_lines(dict.fromkeys(map(get, _META_NAMES))),
         date=parse_date(get("date") or get("creation-date")),
     )
-    content.title = get("title") or content.opening_heading()
+    content.title = real_title(get("title", "")) or content.opening_heading()
     return content
 
 

@@ -9,7 +9,7 @@ from oxmsg import Message
 from findling.extract.content import Content, Item, Member
 from findling.extract.dates import parse_date
 from findling.extract.html import read_fragment
-from findling.extract.mail import compose
+from findling.extract.mail import compose, decode_header
 from findling.extract.results import Reason
 
 
@@ -17,7 +17,8 @@ def read_outlook(item: Item) -> Content:
     message = Message.load(item.data())
     body = message.body or read_fragment(message.html_body or "").text
     recipients = ", ".join(f"{one.name} <{one.email_address}>" for one in message.recipients)
-    content = compose(message.subject, {"From": message.sender or "", "To": recipients}, body)
+    addresses = {"From": decode_header(str(message.sender or "")), "To": recipients}
+    content = compose(message.subject, addresses, body)
     content.date = parse_date(message.sent_date)
     content.members = list(_attachments(message))
     if others := len(message.attachments) - len(content.members):

@@ -13,7 +13,7 @@ from itertools import accumulate
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from findling.extract.content import Content, Item, Member, join_lines, one_line
+from findling.extract.content import Content, Item, Member, join_lines, one_line, real_title
 from findling.extract.dates import parse_date
 from findling.extract.results import Reason, Unreadable
 
@@ -22,9 +22,6 @@ _LINE_END_HYPHEN = "\ufffe"
 _WORD_END = re.compile(r"\w{0,40}")
 _HYPHEN = re.compile(r"-(?<=\w-)(?=\w)")
 _DATE = re.compile(r"(?:D:)?(\d{8})(\d{6})?(?:([+-]\d\d)'?(\d\d))?")
-_PLACEHOLDER_TITLE = re.compile(
-    r"untitled\b.*|microsoft \w+ - .*|.*\.(?:docx?|dvi|indd|pdf|qxd|rtf|tex|tmp)", re.IGNORECASE
-)
 
 
 def read_pdf(item: Item) -> Content:
@@ -37,7 +34,7 @@ def read_pdf(item: Item) -> Content:
             one_line(pdf.get_metadata_value(key))
             for key in ("Title", "Author", "Subject", "Keywords")
         )
-        content.title = "" if _PLACEHOLDER_TITLE.fullmatch(title) else title
+        content.title = real_title(title)
         content.meta = join_lines(meta)
         content.date = _date(pdf, "ModDate") or _date(pdf, "CreationDate")
         content.headings = list(filter(None, (one_line(m.get_title()) for m in pdf.get_toc())))

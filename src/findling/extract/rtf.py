@@ -30,10 +30,11 @@ def read_rtf(item: Item) -> Content:
 
 
 def _property(source: str, name: str) -> str:
-    if not (group := re.search(rf"\{{\\{name}\b([^{{}}]*)\}}", source)):
+    """A value beyond the code page is written twice, the second time in Unicode."""
+    if not (values := re.findall(rf"\{{\\{name}\b([^{{}}]*)\}}", source)):
         return ""
     code_page = _CODE_PAGE.search(source)
-    return _plain(rf"{{\rtf1{code_page[0] if code_page else ''} {group[1]}}}").strip()
+    return _plain(rf"{{\rtf1{code_page[0] if code_page else ''} {values[:2][-1]}}}").strip()
 
 
 def _plain(source: str) -> str:

@@ -8,23 +8,16 @@ from findling.extract.formats import BINARY_FORMATS
 from findling.extract.results import Reason, Unreadable
 
 _TERMINAL_CODE = re.compile(rb"\x1b\[[0-9;?]*[A-Za-z]")
-_PRIVATE_KEY = re.compile(
-    r"\s*(?:-----BEGIN [A-Z0-9 ]*PRIVATE KEY( BLOCK)?-----|PuTTY-User-Key-File-\d)"
-)
 _JUDGE_BY_HEAD_BYTES = 256 * 1024  # A larger file is not loaded unless it begins as text.
 
 
 def read_text(item: Item) -> Content:
     if item.size > _JUDGE_BY_HEAD_BYTES:
-        _require_text(_without_colours(item.head), item)
+        _require_text(_without_colours(item.head) + b" ", item, complete=False)
     data = _without_colours(item.data())
     if item.content_type.startswith("text/"):
-        text = decode_text(data, item.content_type)
-    else:
-        text = data.decode(_require_text(data, item), "replace")
-    if _PRIVATE_KEY.match(text):
-        raise Unreadable(Reason.PRIVATE_KEY, "the content of a private key is never indexed")
-    return Content(text)
+        return Content(decode_text(data, item.content_type))
+    return Content(data.decode(_require_text(data, item), "replace"))
 
 
 def _without_colours(data: bytes) -> bytes:
@@ -32,8 +25,8 @@ def _without_colours(data: bytes) -> bytes:
     return _TERMINAL_CODE.sub(b"", data) if b"\x1b" in data else data
 
 
-def _require_text(data: bytes, item: Item) -> str:
-    if encoding := detect_encoding(data):
+def _require_text(data: bytes, item: Item, complete: bool = True) -> str:
+    if encoding := detect_encoding(data, complete=complete):
         return encoding
     if item.suffix in BINARY_FORMATS:
         raise Unreadable(Reason.DAMAGED, f"it does not begin as a .{item.suffix} file does")

@@ -1,0 +1,121 @@
+"""Writes every document of an index to a file of records."""
+
+from __future__ import annotations
+
+import csv
+import json
+import os
+import re
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from findling.errors import MissingExtraError, UsageError
+from findling.sources.ledger import Ledger
+from findling.sources.records.columns import ESCAPED, EXPORTED, Record, to_record
+from findling.sources.records.delimited import defuse
+from findling.sources.source import Kind
+
+if TYPE_CHECKING:
+    from findling.index import Index
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_ROW_GROUP_CHARACTERS = 32 << 20
+_ROW_GROUP_ROWS = 50_000
+
+
+def export(index: Index, path: Path) -> int:
+    """The suffix chooses the format. The file appears whole or not at all, for its owner only."""
+    if not (write := _WRITERS.get(path.suffix.lower())):
+        raise UsageError(f"cannot export to {path}: its name must end in {', '.join(_WRITERS)}")
+    with closing(index.connect()) as db:
+        imports = {one.location for one in Ledger(db).sources() if one.kind is Kind.RECORDS}
+    count = 0
+
+    def records() -> Iterator[Record]:
+        nonlocal count
+        for document in index.documents():
+            count += 1
+            yield to_record(document, imported=document.source in imports)
+
+    try:
+        with tempfile.TemporaryDirectory(prefix=".findling-", dir=path.parent) as folder:
+            draft = Path(folder, path.name)
+            draft.touch(0o600)
+            write(draft, records())
+            with draft.open("r+b") as file:
+                os.fsync(file.fileno())
+            draft.replace(path)
+    except OSError as error:
+        raise UsageError(f"cannot export to {path}: {error.strerror or error}") from error
+    return count
+
+
+def _write_json_lines(path: Path, records: Iterable[Record]) -> None:
+    # UTF-8 cannot hold a lone surrogate, and "backslashreplace" writes it just as JSON escapes it.
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+        file.writelines(_to_json(record) + "\n" for record in records)
+
+
+def _write_csv(path: Path, records: Iterable[Record]) -> None:
+    # Excel needs the byte order mark to read UTF-8.
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file, quoting=csv.QUOTE_ALL)
+        writer.writerow((*EXPORTED, ESCAPED))
+        writer.writerows([defuse(cell or "") for cell in _cells(record)] for record in records)
+
+
+def _write_parquet(path: Path, records: Iterable[Record]) -> None:
+    try:
+        import pyarrow
+        from pyarrow import parquet
+    except ImportError as error:
+        raise MissingExtraError("Parquet", "parquet") from error
+
+    names = (*EXPORTED, ESCAPED)
+    schema = pyarrow.schema((name, pyarrow.string()) for name in names)
+    with parquet.ParquetWriter(path, schema, compression="zstd") as writer:
+        for group in _row_groups(map(_cells, records)):
+            writer.write_table(pyarrow.table(list(zip(*group, strict=True)), schema=schema))
+
+
+def _row_groups(rows: Iterable[list[str | None]]) -> Iterator[list[list[str | None]]]:
+    group: list[list[str | None]] = []
+    size = 0
+    for row in rows:
+        group.append(row)
+        size += sum(map(len, filter(None, row)))
+        if size >= _ROW_GROUP_CHARACTERS or len(group) >= _ROW_GROUP_ROWS:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+def _cells(record: Record) -> list[str | None]:
+    """Lists become JSON. Text with NUL or a lone surrogate also goes, exact, in the last cell."""
+    cells: list[str | None] = []
+    escaped = {}
+    for name, value in record.items():
+        if isinstance(value, list | dict):
+            value = _to_cell_json(value) if value else None
+        elif value and _UNSTORABLE.search(value):
+            escaped[name] = value
+            value = _UNSTORABLE.sub("\ufffd", value)
+        cells.append(value)
+    return [*cells, _to_cell_json(escaped) if escaped else None]
+
+
+def _to_cell_json(value: object) -> str:
+    return _to_json(value).encode(errors="backslashreplace").decode()
+
+
+_to_json = json.JSONEncoder(ensure_ascii=False).encode
+_WRITERS: dict[str, Callable[[Path, Iterable[Record]], None]] = {
+    ".jsonl": _write_json_lines,
+    ".ndjson": _write_json_lines,
+    ".csv": _write_csv,
+    ".parquet": _write_parquet,
+}
