@@ -205,7 +205,7 @@ def parse(argv: Sequence[str]) -> tuple[str, Namespace]:
     parser = whole_parser()
     parser.parse_args(argv)
     parser.print_help()
-    parser.exit(2)
+    raise SystemExit(2)
 
 
 def whole_parser() -> ArgumentParser:

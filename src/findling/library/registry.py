@@ -53,10 +53,18 @@ def canonical(location: Location) -> str:
     if text.lower().startswith("file:///"):
         text = unquote(text[len("file://") :], errors="surrogateescape")
     elif URL.match(text.strip()):
-        from findling.sources.site import normalise_address
-
-        return normalise_address(text.strip())
+        return _address(text.strip())
     return os.path.realpath(os.path.expanduser(text))
+
+
+def _address(text: str) -> str:
+    from findling.fetch.urls import normalise
+
+    if "@" in re.split("[/?#]", text)[2]:
+        raise UsageError("An address with a user name or a password is not supported")
+    if url := normalise(text):
+        return url
+    raise UsageError(f"{text} is not an HTTP or HTTPS address")
 
 
 def find(ledger: Ledger, location: Location) -> Source:
@@ -125,7 +133,7 @@ def _check(index: Index, location: str, kind: Kind, options: Options) -> None:
     if kind is Kind.FOLDER:
         Rules(location, options.over(index.settings), index.path)
     elif kind in (Kind.FEED_LIST, Kind.OPML):
-        from findling.sources.feed_list import read_feed_list
+        from findling.sources.web import read_feed_list
 
         read_feed_list(location)
 

@@ -10,7 +10,7 @@ from findling.sources.folder.focus import Focus, ancestors, is_within
 from findling.sources.folder.rules import Rules
 from findling.sources.folder.walk import LeftOut, walk
 from findling.sources.ledger import Ledger
-from findling.sources.source import WEB_KINDS, Kind, Skip, Source
+from findling.sources.source import Kind, Skip, Source
 
 
 def identify(index: Index, name: Location) -> str:
@@ -80,15 +80,9 @@ def _exclusion(index: Index, source: Source, path: str) -> Skip | None:
 
 
 def _absence_of_page(ledger: Ledger, url: str) -> Skip:
-    sources = [source for source in ledger.sources() if source.kind in WEB_KINDS]
-    nearby = [source for source in sources if _host(source.location) == _host(url)]
-    if not nearby:
-        return Skip(url, "in no source", "no site on this host was added, and no feed led to it")
-    if failed := next((source for source in nearby if source.error), None):
-        return Skip(url, "source unreadable", f"{failed.location}: {failed.error}")
-    starts = ", ".join(source.location for source in nearby)
-    return Skip(url, "not reached", f"it is outside the scope of {starts}, or no link led to it")
+    from findling.sources import web
 
-
-def _host(url: str) -> list[str]:
-    return url.split("/")[2:3]
+    for source in ledger.sources():
+        if source.kind is Kind.SITE and (skip := web.explain(ledger, source, url)):
+            return skip
+    return Skip(url, "in no source", "no site on this host was added, and no feed led to it")

@@ -60,7 +60,7 @@ class Commit(Ledger):
         """Replace an item's stamp and skips, and let it keep whatever documents it has."""
         key = source.number, pack(item)
         self.db.execute(
-            "INSERT INTO items VALUES (?, ?, ?, 0) ON CONFLICT DO UPDATE SET stamp = excluded.stamp",
+            "INSERT INTO items VALUES (?1, ?2, ?3, 0) ON CONFLICT DO UPDATE SET stamp = ?3",
             (*key, stamp),
         )
         self.db.execute("DELETE FROM skips WHERE source = ? AND item = ?", key)

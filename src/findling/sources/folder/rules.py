@@ -38,6 +38,7 @@ class Scope:
 class Rules:
     def __init__(self, root: str, settings: Settings, index_folder: Path) -> None:
         self._root = os.path.join(root, "")
+        self._root_name = os.path.basename(root) or "root"
         self._settings = settings
         self._index = os.path.realpath(index_folder)
         self._include = _user_globs(settings.include, self._root)
@@ -84,7 +85,8 @@ class Rules:
         return Skip(path, "dependency folder") if name in DEPENDENCY_FOLDERS else None
 
     def _match(self, globs: Globs, path: str, is_folder: bool) -> Glob | None:
-        return globs.match(_relative(path, self._root), os.path.basename(path), is_folder)
+        from_root = f"{self._root_name}/{_relative(path, self._root)}"
+        return globs.match(from_root, os.path.basename(path), is_folder)
 
 
 def _ignored(path: str, name: str, is_folder: bool, scope: Scope) -> Skip | None:
@@ -105,11 +107,18 @@ def _user_globs(patterns: Sequence[str], root: str) -> Globs:
 
 
 def _user_glob(pattern: str, root: str) -> Glob:
-    """People also write paths as a shell completes them: from ./, from ~/ or in full."""
+    """Take a pattern as a shell completes it, too: in full, from ~ or ., or from the root's name.
+
+    It is matched against the path from the root's own name on, and in any letter case.
+    """
     sign, body = ("!", pattern[1:]) if pattern.startswith("!") else ("", pattern)
-    for start in (root, "./"):
-        if (full := os.path.expanduser(body)).startswith(start):
-            body = "/" + _relative(full, start)
+    full = os.path.expanduser(body)
+    if os.path.isabs(full) and (full := os.path.realpath(full)).startswith(root):
+        body = "/" + _relative(full, root)
+    if body.startswith(("/", "./")):
+        body = "/*" + body.removeprefix(".")
+    elif "/" in body.rstrip("/"):
+        body = "**/" + body
     try:
         return parse_glob(sign + body, ignore_case=True)._replace(text=pattern)
     except ValueError as error:
