@@ -16,7 +16,18 @@ from benchmarks.cache import CACHE
 from benchmarks.options import Options, Unavailable, log
 from benchmarks.report import Table
 
-SUITES = "engine startup features interfaces desktop crawl server scale quality vectors".split()
+SUITES = [
+    "engine",
+    "startup",
+    "features",
+    "interfaces",
+    "desktop",
+    "crawl",
+    "server",
+    "scale",
+    "quality",
+    "vectors",
+]
 PACKAGES = ("tantivy", "bm25s", "scrapy", "beautifulsoup4", "igraph", "fastapi")
 
 

@@ -23,7 +23,7 @@ MANUALS = {
     "postgresql": ("postgresql-doc-15", "usr/share/doc/postgresql-doc-15/html"),
 }
 JAVA_MANUAL = ("openjdk-17-doc", "usr/share/doc/openjdk-17-jre-headless/api")
-OFFICE_SUFFIXES = ".pdf .doc .docx .xls .xlsx .ppt .pptx .odt .ods .odp".split()
+OFFICE_FORMATS = ("pdf", "doc", "docx", "xls", "xlsx", "ppt", "pptx", "odt", "ods", "odp")
 
 
 def passages(fraction: float = 1.0) -> Path:
@@ -88,7 +88,7 @@ def kernel(fraction: float = 1.0) -> Path:
 def office(fraction: float = 1.0) -> Path:
     """The public test files in PDF and Office formats."""
     root = shared("documents")
-    chosen = [path for path in files(root) if path.suffix in OFFICE_SUFFIXES]
+    chosen = [path for path in files(root) if path.suffix[1:] in OFFICE_FORMATS]
     return _part_of(cached("office", lambda target: _copy(chosen, root, target)), fraction)
 
 

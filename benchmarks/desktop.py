@@ -14,7 +14,7 @@ from benchmarks.report import Table
 
 KERNEL_SHARE = 0.05
 COMMON_WORD = "the"
-FORMATS = "pdf doc docx xls xlsx ppt pptx odt ods odp rtf epub eml mbox html md txt csv".split()
+FORMATS = (*corpora.OFFICE_FORMATS, "rtf", "epub", "eml", "mbox", "html", "md", "txt", "csv")
 
 
 def run(options: Options) -> Iterator[Table]:
@@ -87,5 +87,5 @@ class _Commands:
             recoll = Recoll(folder, root)
             self.stored = recoll.database
             self.add = self.update = recoll.index_command()
-            self.search = recoll.search_command(query, "-o", "-A", "-n", 10)
+            self.search = recoll.search_command(query, "-o", "-A", "-p", 1, "-n", 10)
             self.paths = recoll.search_command(COMMON_WORD, "-b", "-n", everything)

@@ -28,7 +28,8 @@ class Recoll:
         return measure.run(self.index_command())
 
     def index_command(self) -> list[object]:
-        return [program("recollindex"), "-c", self.folder]
+        # Its readers run `env python3`, and need the system's, which has their libraries.
+        return ["env", "PATH=/usr/bin:/bin", program("recollindex"), "-c", self.folder]
 
     def search_command(self, query: str, *options: object) -> list[object]:
         return [program("recollq"), "-c", self.folder, *options, query]

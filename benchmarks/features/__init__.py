@@ -9,7 +9,6 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from itertools import count
 from pathlib import Path
 from statistics import fmean
 
@@ -109,12 +108,12 @@ def _threads(engines: Engines, loads: Sequence[Workload]) -> Table:
 
 def _throughput(call: Callable[[str], object], inputs: Sequence[str], threads: int) -> float:
     def rate(_: int) -> float:
-        start = time.perf_counter()
-        for rounds in count(1):
+        start, calls = time.perf_counter(), 0
+        while (elapsed := time.perf_counter() - start) < THREAD_SECONDS:
             for text in inputs:
                 call(text)
-            if (elapsed := time.perf_counter() - start) >= THREAD_SECONDS:
-                return rounds * len(inputs) / elapsed
+            calls += len(inputs)
+        return calls / elapsed
 
     with ThreadPoolExecutor(threads) as pool:
         return sum(pool.map(rate, range(threads)))
