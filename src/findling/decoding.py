@@ -15,7 +15,7 @@ def detect_encoding(data: bytes, *, complete: bool = True) -> str | None:
     # By default chardet reads only the start, and misses accents that come after it. Shown one
     # byte more than it may read, it knows that the last character may be cut.
     most = len(data) + 1 if complete else len(data) - 1
-    return chardet.detect(data, max_bytes=most, prefer_superset=True, compat_names=False)[
+    return chardet.detect(data, max_bytes=most, prefer_superset=not complete, compat_names=False)[
         "encoding"
     ]
 

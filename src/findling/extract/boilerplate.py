@@ -40,7 +40,7 @@ _NAMES = {
         r"|author (?:bio|box|info|description)|copyright"
     ),
     _Hint.VAGUE: (
-        r"menu|sidebar\w*|widget|related|recommend\w*|popular|promo|teaser\w*|tags|topics|banner"
+        r"menu|\w*sidebar\w*|widget|related|recommend\w*|popular|promo|teaser\w*|tags|topics|banner"
         r"|header|toolbar|search|popup|modal|meta|(?:read )?more|\w*carousel"
     ),
 }
@@ -48,6 +48,7 @@ _NAME_PATTERNS = {hint: re.compile(rf"\b(?:{names})\b") for hint, names in _NAME
 # Classes that tell of an element's surroundings or subject, as "has-sidebar" and "tag-cookies" do.
 _DESCRIPTIVE_CLASS = re.compile(r"(?:has|with|no|is|tag|category|language|highlight)[-_]|.*[:\[]")
 _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
+_CAPTION_LENGTH = 80
 _PARAGRAPH_LENGTH = 400
 
 
@@ -119,7 +120,9 @@ class _Page:
         prose = _prose(node)
         if hint is _Hint.SURE:
             return prose < _PARAGRAPH_LENGTH or prose < self.prose / 2
-        if prose > self.prose / 2:
+        # On a very short page, a menu's own captions may outweigh the text.
+        is_captions = prose < min(self.prose, _CAPTION_LENGTH) and _is_mostly_links(node)
+        if prose > self.prose / 2 and not is_captions:
             return False
         if hint is _Hint.LIKELY:
             return prose < max(_PARAGRAPH_LENGTH, self.prose / 5) or prose < _length(node) / 2

@@ -21,7 +21,11 @@ def read_epub(item: Item) -> Content:
         if not _encrypted_paths(book).isdisjoint(paths):
             raise Unreadable(Reason.ENCRYPTED, "its chapters are locked by DRM")
         present = set(book.namelist())
-        chapters = [read_fragment(decode_text(book.read(p))) for p in paths if p in present]
+        chapters = [
+            read_fragment(decode_text(book.read(path)), is_xml=True)
+            for path in paths
+            if path in present
+        ]
         get = read_properties(book, contents).get
     missing = [path for path in paths if path not in present]
     return Content(

@@ -13,7 +13,7 @@ from findling.extract.content import Content, Item, join_lines, one_line
 from findling.extract.dates import parse_date
 from findling.extract.results import Link
 
-_UNSEEN = "script, style, svg, iframe, noembed, title"
+_UNSEEN = "script, style, iframe, noembed, title, rt, rp"
 _HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5", "h6"])
 _BLOCKS = {
     *_HEADINGS,
@@ -22,7 +22,7 @@ _BLOCKS = {
     *("hr", "legend", "li", "main", "menu", "nav", "noframes", "ol", "option", "p", "pre"),
     *("section", "summary", "table", "tr", "ul"),
 }
-_SET_APART = frozenset(["td", "th", "button", "label", "select", "textarea", "img", "rt"])
+_SET_APART = frozenset(["td", "th", "button", "label", "select", "textarea", "img", "text"])
 _PERMALINK_MARKS = frozenset(["¶", "#", "§", "🔗", "\u200b", "\uf0c1"])
 
 # Stand-ins for the line breaks and spaces that must survive when white space is collapsed.
@@ -41,12 +41,13 @@ _DATE_NAMES = (
     "article:modified_time",
 )
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/feed+json")
+_EMPTY_ELEMENT = re.compile(r"<(script|style|title|textarea|iframe|a)(\s[^<>]*)?/>")
 _STRUCTURED_DATE = re.compile(r'"datePublished"\s*:\s*"([^"]+)"')
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
 
 
 def read_html(item: Item) -> Content:
-    tree = LexborHTMLParser(decode_page(item.data(), item.content_type))
+    tree = _parse(decode_page(item.data(), item.content_type), is_xml=item.suffix == "xhtml")
     content = _read_head(tree)
     if tree.body is None:  # A frameset.
         content.links = [(src, "") for src in _values(tree.tags("frame"), "src")]
@@ -63,15 +64,22 @@ def read_html(item: Item) -> Content:
     return content
 
 
-def read_fragment(markup: str) -> Content:
+def read_fragment(markup: str, is_xml: bool = False) -> Content:
     """Read HTML that has no menus to lose: a message, a chapter, rendered Markdown."""
-    body = LexborHTMLParser(markup).body
+    body = _parse(markup, is_xml).body
     if body is None:
         return Content()
     _remove(body.css(_UNSEEN))
     links: dict[Link, None] = {}
     text, headings = _render([body], links)
     return Content(text, headings=headings, links=list(links))
+
+
+def _parse(markup: str, is_xml: bool) -> LexborHTMLParser:
+    """XHTML's <script/> is empty, but to an HTML parser it holds the rest of the page."""
+    if is_xml or markup.startswith("<?xml"):
+        markup = _EMPTY_ELEMENT.sub(r"<\1\2></\1>", markup)
+    return LexborHTMLParser(markup)
 
 
 def _read_head(tree: LexborHTMLParser) -> Content:

@@ -108,7 +108,7 @@ def _read_part(part: Message, attachments: list[Member]) -> str:
 
 def _merge_alternatives(texts: list[str]) -> str:
     """They should say the same, but need not: to the first, add the lines that bring new words."""
-    lines = texts[:1]
+    lines = [text.rstrip() for text in texts[:1]]
     for text in texts[1:]:
         known = set(_WORD.findall(join_lines(lines)))
         lines += (line for line in text.split("\n") if not known.issuperset(_WORD.findall(line)))

@@ -13,9 +13,13 @@ from findling.extract.html import read_fragment
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\r?\n(.*?\n)(?:\1|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.S)
 _DATE_KEYS = ("date", "published", "created", "updated")
 _OPTIONS = Options.ENABLE_TABLES | Options.ENABLE_STRIKETHROUGH | Options.ENABLE_FOOTNOTES
-# A note that mentions one of these tags must not lose the text after it, so they stay text.
-_SWALLOWING_TAG = re.compile(
-    r"<(?=/?(?:script|style|title|textarea|template|iframe|svg|xmp|noembed|plaintext)\b)", re.I
+# Only tags that format text count as HTML. Others, such as List<Item> or <script>, stay text.
+_OTHER_TAG = re.compile(
+    r"<(?!!--|/?(?:a|abbr|b|big|blockquote|br|caption|center|cite|code|d[dlt]|del|details|div|em"
+    r"|figcaption|figure|font|h[1-6r]|i|img|input|ins|kbd|li|mark|[ou]l|p|picture|pre|q|s|samp"
+    r"|section|small|source|span|strong|su[bp]|summary|t[dhrt]|table|tbody|tfoot|thead|u|var"
+    r"|video)[\s/>])",
+    re.IGNORECASE,
 )
 
 
@@ -30,7 +34,7 @@ def read_markdown(item: Item) -> Content:
 
 def read_markdown_text(text: str) -> Content:
     markup = pyromark.html(text.encode(errors="replace").decode(), options=_OPTIONS)
-    content = read_fragment(_SWALLOWING_TAG.sub("&lt;", markup))
+    content = read_fragment(_OTHER_TAG.sub("&lt;", markup))
     content.title = next(iter(content.headings), "")
     return content
 

@@ -15,6 +15,11 @@ from findling.extract.results import Reason, Unreadable
 
 _HEADING = re.compile(r"^#{1,6} (.+)", re.MULTILINE)
 _MARKUP = re.compile(r"\\(.)|\*+|~~|</?\w+>|\]\([^)]*\)|\[")
+# The notices that office-oxide writes into the text where it stops short.
+_CUT_SHORT = re.compile(
+    r"\[((?:(?:output|workbook|pivot cache) truncated:|(?:content|text box) nested too deeply)"
+    r"[^\]]{0,200}|[^\]\[\n]{0,60}worksheet truncated at [^\]]{0,200})\]"
+)
 _SLIDE_NUMBER = re.compile(r"Slide \d+")
 
 
@@ -38,6 +43,8 @@ def _read(item: Item, content: Content) -> Content:
         if "password-protected" in str(error):
             raise Unreadable(Reason.ENCRYPTED, "needs a password") from error
         raise
+    if notice := _CUT_SHORT.search(content.text):
+        content.omission = Reason.TOO_LARGE, notice[1]
     content.title = real_title(content.title) or content.opening_heading()
     return content
 

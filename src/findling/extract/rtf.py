@@ -9,10 +9,9 @@ from findling.decoding import decode_text
 from findling.extract.content import Content, Item, join_lines
 from findling.extract.dates import parse_date
 
-# striprtf drops these groups, though they hold text. Renamed, they read as paragraphs.
-_SIDE_TEXT = re.compile(
-    r"\{(?:\\\*)?\\(?:(?:header|footer)[lrf]?|footnote|annotation|shp|shpinst|shptxt)\b"
-)
+# striprtf drops these groups, though they hold text.
+_SIDE_TEXT = r"(?:\\\*)?\\(?:(?:header|footer)[lrf]?|footnote|annotation|shp|shpinst|shptxt)\b"
+_BRACE = re.compile(rf"\{{(?:{_SIDE_TEXT})?|\}}|\\[\\{{}}]")
 _CODE_PAGE = re.compile(r"\\ansicpg\d+")
 _SAVED = re.compile(r"\\(?:rev|crea)tim\s*\\yr(\d+)\s*\\mo(\d+)\s*\\dy(\d+)")
 _convert: Callable[..., str] = rtf_to_text
@@ -22,11 +21,26 @@ def read_rtf(item: Item) -> Content:
     source = decode_text(item.data())
     saved = _SAVED.findall(source)
     return Content(
-        text=_plain(_SIDE_TEXT.sub(r"{\\par ", source)).strip(),
+        text=_plain(_reveal_side_text(source)).strip(),
         title=_property(source, "title"),
         meta=join_lines(_property(source, name) for name in ("author", "subject", "keywords")),
         date=parse_date("-".join(saved[-1])) if saved else None,
     )
+
+
+def _reveal_side_text(source: str) -> str:
+    """Make each such group an ordinary one, with a paragraph break at both ends."""
+    revealed: list[bool] = []
+
+    def rewrite(token: re.Match[str]) -> str:
+        if token[0].startswith("{"):
+            revealed.append(token[0] != "{")
+            return r"{\par " if revealed[-1] else "{"
+        if token[0] == "}" and revealed and revealed.pop():
+            return r"\par}"
+        return token[0]
+
+    return _BRACE.sub(rewrite, source)
 
 
 def _property(source: str, name: str) -> str:

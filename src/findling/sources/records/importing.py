@@ -125,6 +125,7 @@ class _Import:
                     return
         self._drain(keep=0)
         if not run.stop.is_set():
+            self._require_a_good_row()
             self._drop_older_versions()
             run.finish(self._source)
 
@@ -161,6 +162,13 @@ class _Import:
                 stamp = None if batch.taken else self._version
                 commit.hold(self._source, batch.item, report.rows, stamp, report.skips)
         return taken
+
+    def _require_a_good_row(self) -> None:
+        """A file that was emptied or spoilt must not take its earlier documents with it."""
+        ledger, source = self._run.ledger, self._source
+        if not any(ledger.held(source, item.name) for item in ledger.items(source, self._version)):
+            first = "".join(f"; {skip.detail}" for skip in ledger.skips([source], None, 1, 0))
+            raise SourceError(f"no row could be imported{first}")
 
     def _drop_older_versions(self) -> None:
         for item in self._run.ledger.items(self._source):
