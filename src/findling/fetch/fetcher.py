@@ -83,7 +83,8 @@ class Fetcher:
 
     async def _answer(self, request: Request) -> Answer:
         try:
-            return await self._follow(request)
+            async with self._host(request).errands:
+                return await self._follow(request)
         except FetchError as error:
             return FetchError(error.reason, error.detail)  # Without the frames that it holds.
 

@@ -10,11 +10,16 @@ from dataclasses import dataclass, field
 from findling.fetch.guard import is_loopback
 from findling.fetch.messages import FetchError, Refusal, Request
 from findling.fetch.robots import Robots
-from findling.fetch.urls import endpoint_of
+from findling.fetch.urls import endpoint_of, host_of
 
 DEFAULT_DELAY = 0.5
 MAX_WAIT = 120
 """Seconds. A host that asks for a longer pause is left for the next run."""
+
+
+def default_delay(host: str) -> float:
+    name, _ = endpoint_of(f"http://{host}/")
+    return 0 if is_loopback(name) else DEFAULT_DELAY
 
 
 @dataclass
@@ -38,9 +43,11 @@ class Host:
         self.wishes = wishes or Wishes()
         self.failures = 0
         """Addresses that have failed in a row."""
+        self.errands = asyncio.Semaphore(2 * request.per_host)
+        """Held through redirects and retries. Those who queue for it learn of an outage in time."""
         self.robots_locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._default_delay = 0 if is_loopback(endpoint_of(request.url)[0]) else DEFAULT_DELAY
-        self._delay = 0.0
+        self._default_delay = default_delay(host_of(request.url))
+        self.delay = 0.0
         self._connections = request.per_host
         self._active = 0
         self._queue = asyncio.Lock()
@@ -50,7 +57,7 @@ class Host:
 
     def adopt(self, request: Request) -> None:
         delay = self._default_delay if request.delay is None else request.delay
-        self._delay = max(self._delay, delay)
+        self.delay = max(self.delay, delay)
         self._connections = min(self._connections, request.per_host)
 
     def rest(self, seconds: float) -> None:
@@ -82,9 +89,9 @@ class Host:
     def _wait(self) -> float:
         crawl_delay = self.wishes.delay
         resting = self.wishes.resume - time.time()
-        if (asked := max(crawl_delay, resting)) > max(MAX_WAIT, self._delay):
+        if (asked := max(crawl_delay, resting)) > max(MAX_WAIT, self.delay):
             raise FetchError(
                 Refusal.UNAVAILABLE,
                 f"the host asks for a pause of {asked:.0f} s, and the limit is {MAX_WAIT} s",
             )
-        return max(resting, self._contacted + max(self._delay, crawl_delay) - time.monotonic())
+        return max(resting, self._contacted + max(self.delay, crawl_delay) - time.monotonic())

@@ -58,7 +58,9 @@ class Crawl:
 
     def hosts(self) -> list[str]:
         """Those that may have something to hand out."""
-        return [host for host, lane in self._lanes.items() if not lane.empty and self._allowance]
+        if not self._allowance:
+            return []
+        return [host for host, lane in self._lanes.items() if not lane.empty]
 
     def take(self, host: str, limit: int) -> list[Visit]:
         lane, limit = self._lanes[host], min(limit, self._allowance)
@@ -127,12 +129,11 @@ class Crawl:
                 self._lanes[host].empty = False
             return False
         passes.end(commit, self.source, self._pass, self.settings.max_pages)
+        error = None if self._pass.reached else self._pass.problem or None
+        commit.finish(self.source, error)
+        if error:
+            self._run.summary.errors[self.source.location] = error
         return True
-
-    @property
-    def error(self) -> str | None:
-        """Why the source could not be read at all."""
-        return None if self._pass.reached else self._pass.problem or None
 
     @property
     def _allowance(self) -> int:

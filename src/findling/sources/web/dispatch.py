@@ -13,7 +13,7 @@ from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any
 
 from findling.fetch.fetcher import Fetcher
-from findling.fetch.host import DEFAULT_DELAY, Wishes
+from findling.fetch.host import Wishes, default_delay
 from findling.fetch.messages import Answer, Response
 from findling.fetch.urls import host_of
 from findling.sources.run import Run
@@ -190,7 +190,7 @@ class Rounds(Dispatcher):
         """The run's workers cancel their own tasks."""
 
     def _quota(self, crawl: Crawl, host: str) -> int:
-        delay = DEFAULT_DELAY if crawl.settings.delay is None else crawl.settings.delay
+        delay = default_delay(host) if crawl.settings.delay is None else crawl.settings.delay
         delay = max(delay, self._wishes.get(host, Wishes()).delay)
         return max(1, int(ROUND_SECONDS / delay)) if delay else ROUND_PAGES
 

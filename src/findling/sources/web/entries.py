@@ -94,7 +94,7 @@ def _item(fields: dict[str, Any], feed_url: str) -> _Item:
     link, guid = _text(fields.get("link")).strip(), _text(fields.get("id"))
     if not link:
         return _Item(fields, None, "")
-    content = next(iter(fields.get("content", ())), {})
+    content: dict[str, Any] = next(iter(fields.get("content", ())), {})
     base = normalise(_text(content.get("base")), feed_url) or feed_url
     page = normalise(link, base)
     marked = guid if "#" in guid and normalise(guid, base) == page else link

@@ -18,10 +18,11 @@ _FILE_NAME = re.compile(
     r"|(doc|xls|ppt)x?)",
     re.IGNORECASE,
 )
-_MEDIA_SUFFIXES = frozenset(
-    "png jpg jpeg gif webp avif svg svgz ico bmp tif tiff heic psd "
-    "mp3 m4a aac ogg oga opus flac wav mp4 m4v mov avi mkv webm wmv mpg mpeg ogv "
-    "css woff woff2 ttf otf eot wasm exe msi dmg pkg deb rpm apk iso img whl jar".split()
+_MEDIA_SUFFIX = re.compile(
+    r"png|jpe?g|gif|webp|avif|svgz?|ico|bmp|tiff?|heic|psd|css|woff2?|[ot]tf|eot"
+    r"|mp[34]|m4[av]|aac|og[agv]|opus|flac|wav|mov|avi|mkv|webm|wmv|mpe?g"
+    r"|wasm|exe|msi|dmg|pkg|deb|rpm|apk|iso|img|whl|jar",
+    re.IGNORECASE,
 )
 
 
@@ -47,7 +48,7 @@ class Scope:
 
 def is_media(url: str) -> bool:
     """Whether the name alone shows that there is no text to be had."""
-    return path_of(url).rpartition(".")[2].lower() in _MEDIA_SUFFIXES
+    return _MEDIA_SUFFIX.fullmatch(path_of(url).rpartition(".")[2]) is not None
 
 
 def misshapen(url: str) -> str | None:

@@ -71,9 +71,8 @@ def _commit(run: Run, crawls: dict[int, Crawl], dispatcher: Dispatcher) -> None:
 
 
 def _conclude(run: Run, crawls: dict[int, Crawl]) -> None:
-    for crawl in [crawl for crawl in crawls.values() if crawl.idle]:
+    if idle := [crawl for crawl in crawls.values() if crawl.idle]:
         with run.commit() as commit:
-            ended = crawl.conclude(commit)
-        if ended:
-            run.finish(crawl.source, crawl.error)
-            del crawls[crawl.source.number]
+            for crawl in idle:
+                if crawl.conclude(commit):
+                    del crawls[crawl.source.number]

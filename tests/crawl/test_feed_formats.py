@@ -1,0 +1,141 @@
+import json
+
+import pytest
+from crawl.server import item, rss
+
+from findling.fetch.urls import normalise
+from findling.sources.source import SourceError
+from findling.sources.web import feed_list, read_feed_list
+from findling.sources.web.entries import is_feed, parse_feed
+
+URL = "http://blog.example/feed"
+URLS = ["https://a.example/feed?tags=x,y&n=1", "https://b.example/rss"]
+
+
+def expectations(shared_data, opml):
+    lines = (shared_data / "feeds" / "expected.jsonl").read_bytes().splitlines()
+    return [row for row in map(json.loads, lines) if (row["kind"] == "opml") == opml]
+
+
+def entries(*items):
+    return [post.entry for post in parse_feed(rss(*items).body.encode(), URL).posts]
+
+
+def is_read_right(body, expected):
+    try:
+        feed = parse_feed(body, URL)
+    except ValueError:
+        return False
+    found = [post.entry for post in feed.posts]
+    link, title = expected["first_link"], expected["first_title"]
+    return (
+        is_feed(body)
+        and len(found) + len(feed.superseded) == expected["entries"]
+        and any(
+            (not title or entry.title == " ".join(title.split()))
+            and (not link or normalise(entry.id) == normalise(link, URL))
+            for entry in found
+        )
+    )
+
+
+def test_the_public_feeds(shared_data):
+    rows = expectations(shared_data, opml=False)
+    folder = shared_data / "feeds"
+    wrong = [row for row in rows if not is_read_right((folder / row["file"]).read_bytes(), row)]
+    assert len(rows) == 95
+    assert len(wrong) <= 2, wrong
+
+
+def test_the_public_opml_lists(shared_data):
+    for row in expectations(shared_data, opml=True):
+        feeds = read_feed_list(shared_data / "feeds" / row["file"])
+        assert len(feeds.urls) == row["entries"] - 1  # One feed is listed twice.
+        assert (feeds.urls[0], feeds.problems) == (row["first_link"], [])
+
+
+def test_one_flaw_does_not_spoil_the_later_entries():
+    first, second = entries(item("R&D&nbsp;\x0bday", "/a"), item("a &amp; b", "/p?a=1&amp;b=2"))
+    assert (first.title, second.title) == ("R&D day", "a & b")
+    assert second.id == "http://blog.example/p?a=1&b=2"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "iso-8859-1"])
+def test_encodings(encoding):
+    declaration = f'<?xml version="1.0" encoding="{encoding.removesuffix("-sig")}"?>'
+    body = (declaration + rss(item("pão de queijo", "/a")).body).encode(encoding)
+    assert is_feed(body)
+    assert parse_feed(body, URL).posts[0].entry.title == "pão de queijo"
+
+
+def test_titles_lose_markup_but_not_angle_brackets():
+    found = entries(item("vector&lt;int&gt;", "/a"), item("&lt;em&gt;So&lt;/em&gt; big", "/b"))
+    assert [entry.title for entry in found] == ["vector<int>", "So big"]
+
+
+def test_episodes_that_share_a_link_or_have_none_stay_apart():
+    episodes = [item(f"e{n}", link, guid=f"{link}-{n}") for link in ("", "/show") for n in "123"]
+    assert len({entry.id for entry in entries(*episodes)}) == 6
+
+
+def test_a_fragment_on_every_link_is_dropped():
+    found = entries(item("a", "/a#rss"), item("b", "/b#rss"))
+    assert [entry.id for entry in found] == ["http://blog.example/a", "http://blog.example/b"]
+
+
+def test_entities_do_not_read_local_files(tmp_path):
+    (secret := tmp_path / "secret").write_text("hush")
+    doctype = f'<!DOCTYPE rss [<!ENTITY e SYSTEM "{secret.as_uri()}">]>'
+    feed = parse_feed((doctype + rss(item("a &e;", "/a")).body).encode(), URL)
+    assert "hush" not in feed.posts[0].entry.title
+
+
+@pytest.mark.parametrize("body", [b"", b"<html><p>hi", b'{"items": [1]}', b'{"items": ' * 9999])
+def test_what_is_no_feed_is_refused(body):
+    assert not is_feed(body)
+    with pytest.raises(ValueError, match=r"\w"):
+        parse_feed(body, URL)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "{0}\n{1}",
+        "# mine\r\n\r\n  {0}  \r\n{1} # good\r\n{1}\r\n",
+        '"{0}",Café\n{1},Two\n,\n',
+        "One;{0};\nTwo;{1};\n",
+        "{0}\tOne\r{1}\tTwo\r",
+        "- [One]({0})\n- <{1}>",
+        "a.example/feed?tags=x,y&n=1\nfeed:{1}",
+        '<opml><body><outline text="R&D"><outline xmlurl="{0}"/></outline>'
+        '<outline htmlUrl="https://b.example/" xmlUrl=" {1} "/></body></opml>',
+    ],
+)
+def test_lists_as_people_save_them(tmp_path, layout, encoding):
+    (path := tmp_path / "list").write_bytes(layout.format(*URLS).encode(encoding))
+    feeds = read_feed_list(path)
+    assert (feeds.urls, feeds.problems) == (URLS, [])
+
+
+def test_what_cannot_be_read_is_named_with_its_line(tmp_path):
+    (path := tmp_path / "list").write_text(f"{URLS[0]}\n\nhtp:/oops\n")
+    assert read_feed_list(path).problems == ["line 3: htp:/oops"]
+    path.write_text(f'<opml><body>\n<outline xmlUrl="{URLS[1]}"/>\n<outl')
+    assert read_feed_list(path).problems[0].startswith("line 3: ")
+
+
+@pytest.mark.parametrize("content", ["", "my feeds", "<opml/>", "<opml"])
+def test_a_list_without_an_address_is_an_error(tmp_path, content):
+    (path := tmp_path / "list").write_text(content)
+    with pytest.raises(SourceError, match="holds no feed address"):
+        read_feed_list(path)
+
+
+def test_the_limit_on_a_list(tmp_path, monkeypatch):
+    monkeypatch.setattr(feed_list, "MAX_BYTES", 100)
+    (path := tmp_path / "list").write_text(URLS[1].ljust(100))
+    assert read_feed_list(path).urls == [URLS[1]]
+    path.write_text(URLS[1].ljust(101))
+    with pytest.raises(SourceError, match="may have"):
+        read_feed_list(path)

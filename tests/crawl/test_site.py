@@ -1,0 +1,275 @@
+import gzip
+import io
+import zipfile
+from functools import partial
+
+import pytest
+from crawl import server as faults
+from crawl.server import Reply, page, redirect, sitemap, text
+
+import findling
+from findling.fetch import fetcher, transport
+from findling.sources.web import crawl
+
+
+def paths(library, query, **options):
+    """The hits, best first, each without its origin."""
+    hits = library.search(query, 50, correct=False, **options)
+    return ["/" + hit.id.split("/", 3)[3] for hit in hits]
+
+
+def indexed(library):
+    return {"/" + id.split("/", 3)[3] for id in library.index.ids()}
+
+
+def test_a_crawl_keeps_to_its_scope_after_the_start_redirects(serve, library):
+    other = serve({"/docs/x": page("elsewhere")})
+    site = serve(
+        {
+            "/manual": redirect("/docs/index.html"),
+            "/docs/index.html": page("home", "a", "../blog", "logo.png", f"{other.url}/docs/x"),
+            "/docs/a": page("alder", "away"),
+            "/docs/away": redirect("/blog"),
+            "/blog": page("birch"),
+        }
+    )
+    library.add(f"{site.url}/manual")
+    assert indexed(library) == {"/docs/index.html", "/docs/a"}
+    assert not {"/blog", "/docs/logo.png"} & set(site.paths)
+    assert other.seen == []
+    library.add(f"{site.url}/manual", whole_site=True)
+    assert "/blog" in indexed(library)
+    library.add(f"{site.url}/manual", whole_site=False)
+    assert indexed(library) == {"/docs/index.html", "/docs/a"}
+
+
+def test_a_redirect_reaches_loopback_only_if_the_user_named_it(serve, library):
+    target = serve({"/": page("alder")})
+    start = serve({"/": redirect(target.url)})
+    with pytest.raises(findling.FindlingError, match="private address"):
+        library.add(start.url)
+    assert target.seen == []
+    assert library.add(start.url, target.url).errors == {}
+    assert paths(library, "alder") == ["/"]
+
+
+def test_one_page_under_many_addresses_is_one_hit(serve, library):
+    home = page("home", "/a", "/a#top", "/a?utm_source=z", "/old", "/print", "/go", "/index.html")
+    site = serve(
+        {
+            "/": home,
+            "/index.html": home,
+            "/a": page("alder"),
+            "/old": redirect("/a"),
+            "/print": page("alder in print", head='<link rel="canonical" href="/a">'),
+            "/go": page("alder moved", head='<meta http-equiv="refresh" content="0; url=/a">'),
+        }
+    )
+    library.add(site.url)
+    assert paths(library, "alder") == ["/a"]
+    assert indexed(library) == {"/", "/a"}
+    assert library.update().indexed == 0
+    assert indexed(library) == {"/", "/a"}
+
+
+def test_a_page_whose_canonical_cannot_be_had_stands_for_itself(serve, library):
+    def copy(word, original):
+        return page(word, head=f'<link rel="canonical" href="{original}">')
+
+    site = serve(
+        {
+            "/": page("home", "a", "b/", "c", "d"),
+            "/a": copy("alder", "/missing"),
+            "/b/": copy("birch", "/b"),
+            "/b": redirect("/b/"),
+            "/c": copy("cedar", "/d"),
+            "/d": copy("cedar", "/c"),
+        }
+    )
+    library.add(site.url)
+    assert (paths(library, "alder"), paths(library, "birch")) == (["/a"], ["/b/"])
+    assert paths(library, "cedar")
+
+
+def test_base_noindex_and_nofollow(serve, library):
+    site = serve(
+        {
+            "/": page('<a rel="nofollow" href="/x">x</a>', "a", "b", "c", head='<base href="/d/">'),
+            "/d/a": page("hidden", "/seen", head='<meta name="robots" content="noindex">'),
+            "/d/b": page("shown", "/x", head='<meta name="robots" content="nofollow">'),
+            "/d/c": Reply(page("hidden", "/x"), headers={"X-Robots-Tag": "none"}),
+            "/seen": page("shown"),
+        }
+    )
+    assert library.add(site.url).skipped == {"marked noindex": 2}
+    assert indexed(library) == {"/", "/d/b", "/seen"}
+    assert "/x" not in site.paths
+    assert library.update().skipped == {"marked noindex": 2}
+
+
+def test_robots_rules(serve, library):
+    site = serve(
+        {
+            "/robots.txt": text("User-agent: *\nDisallow: /\nAllow: /docs/\nDisallow: /*.bak$"),
+            "/docs/": page("home", "a", "/a.bak", "/b"),
+            "/docs/a": page("alder"),
+            "/a.bak": page("backup"),
+        }
+    )
+    assert library.add(f"{site.url}/docs/", whole_site=True).skipped == {
+        "forbidden by robots.txt": 2
+    }
+    assert (paths(library, "alder"), paths(library, "backup")) == (["/docs/a"], [])
+    assert site.paths == ["/robots.txt", "/docs/", "/docs/a"]
+
+
+def test_a_wildcard_rule_keeps_a_page_from_being_requested(serve, library):
+    rules = text("User-agent: *\nDisallow: /*.bak$")
+    site = serve({"/robots.txt": rules, "/": page("", "a.bak", "a.bak.html"), "/a.bak": "backup"})
+    library.add(site.url)
+    assert "/a.bak" not in site.paths
+    assert "/a.bak.html" in site.paths
+    assert "robots.txt" in library.why(f"{site.url}/a.bak").reason
+
+
+def test_sitemaps(serve, library):
+    site = serve({path: page(path) for path in ("/d/", "/d/a?x=1&y=2", "/d/b", "/outside")})
+    zipped = gzip.compress(sitemap(f"{site.url}/d/a?x=1&amp;y=2").body.encode())
+    site.pages |= {
+        "/robots.txt": text(f"Sitemap: {site.url}/maps"),
+        "/maps": sitemap("/1.gz", "/2.txt", "/maps", root="sitemapindex", member="sitemap"),
+        "/1.gz": Reply(zipped, type="application/gzip"),
+        "/2.txt": text(f"{site.url}/d/b\r\n{site.url}/outside\r\n"),
+    }
+    library.add(f"{site.url}/d/")
+    assert indexed(library) == {"/d/", "/d/a?x=1&y=2", "/d/b"}
+
+
+def test_sitemaps_that_lead_on_for_ever_end(serve, library, monkeypatch):
+    monkeypatch.setattr(crawl, "MAX_SITEMAPS", 4)
+    site = serve({"/": page("home"), "/robots.txt": text("")})
+    site.otherwise = lambda asked: sitemap(f"{asked.path}x", root="sitemapindex", member="sitemap")
+    assert library.add(site.url).skipped == {"over the sitemap limit": 1}
+    assert sum("sitemap" in path for path in site.paths) == 4
+
+
+def test_linked_documents_are_read_like_files(serve, library):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as members:
+        members.writestr("notes.md", "# Cedar")
+    site = serve(
+        {
+            "/": page("home", "a.rtf", "b.zip", "photo"),
+            "/a.rtf": Reply(rb"{\rtf1 alder}", type="application/octet-stream"),
+            "/b.zip": Reply(archive.getvalue(), type="application/zip"),
+            "/photo": Reply(b"GIF89a", type="image/gif"),
+        }
+    )
+    assert library.add(site.url).skipped == {"not a page or document": 1}
+    assert paths(library, "alder cedar type:rtf") == ["/a.rtf"]
+    assert paths(library, "cedar") == ["/b.zip!/notes.md"]
+
+
+def test_a_linked_pdf_is_read(serve, library, shared_data):
+    pdf = min((shared_data / "documents").glob("**/*.pdf"), key=lambda path: path.stat().st_size)
+    site = serve({"/": page("", "paper"), "/paper": Reply(pdf.read_bytes(), type=None)})
+    library.add(site.url, pdf)
+    crawled, local = library.index.get(f"{site.url}/paper"), library.index.get(str(pdf))
+    assert (crawled.type, crawled.text) == ("pdf", local.text)
+
+
+def test_a_charset_that_only_the_page_declares(serve, library):
+    library.add(serve({"/": Reply('<meta charset="gb2312"><p>蓝鲸计划</p>'.encode("gbk"))}).url)
+    assert [hit.snippet for hit in library.search("蓝鲸")] == ["蓝鲸计划"]
+
+
+def test_link_text_finds_its_target_but_menus_find_nothing(serve, library):
+    menu = '<nav><h4>Previous topic</h4><a href="/">Previous topic</a> <a href="/b">b</a></nav>'
+    site = serve(
+        {
+            "/": f'{menu}<main><p>Read about <a href="/old">walruses</a> today.</p></main>',
+            "/old": redirect("/a"),
+            "/a": f"{menu}<main><p>Tusks</p></main>",
+            "/b": f"{menu}<main><p>Birch</p></main>",
+        }
+    )
+    library.add(site.url)
+    assert paths(library, '"previous topic"') == []
+    assert paths(library, "anchor:walruses") == ["/a"]
+
+
+def test_a_trap_ends_and_names_its_limit(serve, library):
+    site = serve({"/": page("home", "/list?", "/about"), "/about": page("alder")})
+    site.pages |= dict.fromkeys(("/robots.txt", "/sitemap.xml"), Reply(status=404))
+    site.otherwise = lambda asked: page(
+        "list", asked.path + ("&n=1" if "?" in asked.path else "?n=1")
+    )
+    assert library.add(site.url).skipped == {"over the URL shape limit": 1}
+    assert paths(library, "alder") == ["/about"]
+
+
+@pytest.mark.parametrize(
+    ("option", "low", "reason"),
+    [("depth", 2, "over the depth limit"), ("max_pages", 3, "over the page limit")],
+)
+def test_a_limit_can_be_raised_and_lowered(serve, library, option, low, reason):
+    site = serve({f"/{n}": page(f"page {n}", f"/{n + 1}") for n in range(1, 4)})
+    site.pages |= {"/": page("home", "/1"), "/4": page("last")}
+    for limit, pages, skipped in ((low, 3, {reason: 1}), (low + 2, 5, {})):
+        assert library.add(site.url, **{option: limit}).skipped == skipped
+        assert len(library) == pages
+    assert reason in library.add(site.url, **{option: low}).skipped
+    assert indexed(library) == {"/", "/1", "/2"}
+    assert reason in library.why(f"{site.url}/3").reason
+
+
+def test_dead_links_do_not_use_up_the_page_limit(serve, library):
+    site = serve({f"/{n}": page(f"page {n}") for n in range(10, 30)})
+    site.pages["/"] = page("home", *range(30))
+    library.add(site.url, max_pages=5)
+    assert indexed(library) == {"/", "/10", "/11", "/12", "/13"}
+
+
+def test_a_fault_server_loses_no_good_page(serve, library, monkeypatch):
+    limits = partial(transport.Limits, stall_seconds=1, page_seconds=3, backoff_seconds=0.01)
+    monkeypatch.setattr(fetcher, "Limits", limits)
+    bad = {
+        "/stall": faults.stall,
+        "/stall-in-body": faults.stall_in_body,
+        "/reset": faults.reset,
+        "/cut": faults.cut_short,
+        "/endless": faults.endless,
+        "/drip": faults.drip,
+        "/bomb": faults.bomb(200),
+        "/loop": redirect("/loop"),
+        "/not-gzip": Reply("plain", headers={"Content-Encoding": "gzip"}),
+        "/not-http": lambda handler: handler.wfile.write(b"hello\r\n\r\n") and None,
+        "/odd-redirect": redirect("http://\xff\xfe:x/"),
+    }
+    good = {
+        "/busy": [Reply(status=429, headers={"Retry-After": "0"}), page("good")],
+        "/flaky": [faults.reset, Reply(status=500), page("good")],
+        "/no-such-charset": Reply(page("good"), type="text/html; charset=utf-99"),
+        "/wrong-charset": Reply(page("good é").encode("latin-1"), type="text/html; charset=utf-8"),
+        "/odd-headers": Reply(
+            page("good"), headers={"ETag": "\xff", "X": "x" * 20_000}, etag=False
+        ),
+        **{f"/{number}": page(f"good {number}") for number in range(20)},
+    }
+    site = serve({"/": page("home", *bad, *good), **bad, **good})
+    library.add(site.url, per_host=4)
+    assert set(paths(library, "good")) | copies(library, "good") == set(good)
+    assert {skip.id for skip in library.skips()} == {site.url + path for path in bad}
+
+
+def copies(library, query):
+    return {"/" + id.split("/", 3)[3] for hit in library.search(query, 50) for id in hit.copies}
+
+
+@pytest.mark.parametrize(
+    ("pages", "cause"),
+    [({}, "HTTP 404"), ({"/robots.txt": text("User-agent: *\nDisallow: /")}, "robots.txt")],
+)
+def test_a_site_that_gives_nothing_is_an_error(serve, library, pages, cause):
+    with pytest.raises(findling.FindlingError, match=cause):
+        library.add(serve(pages).url)

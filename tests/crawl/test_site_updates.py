@@ -1,0 +1,154 @@
+import subprocess
+import sys
+import threading
+import time
+
+import pytest
+from crawl import server as faults
+from crawl.server import Reply, page, redirect, sitemap
+
+import findling
+
+
+@pytest.fixture
+def site(serve, library):
+    site = serve({"/": page("home", "a", "b"), "/a": page("alder", "c"), "/b": page("birch")})
+    site.pages["/c"] = page("cedar")
+    library.add(site.url)
+    site.forget()
+    return site
+
+
+def test_an_update_fetches_only_what_changed(site, library):
+    summary = library.update()
+    assert (summary.indexed, summary.unchanged, site.bodies) == (0, 4, [])
+    site.pages |= {"/c": page("cherry", "d"), "/d": page("dogwood")}
+    assert library.update().indexed == 2
+    assert site.bodies == ["/c", "/d"]
+    assert [library.search(f'"{word}"').total for word in ("cedar", "cherry")] == [0, 1]
+
+
+def test_without_validators_the_same_content_is_not_indexed_again(serve, library):
+    library.add(serve({"/": Reply("alder", etag=False)}).url)
+    assert library.update().indexed == 0
+
+
+@pytest.mark.parametrize("status", [404, 410])
+def test_a_page_that_is_gone_is_removed_until_it_is_back(site, library, status):
+    alder, site.pages["/a"] = site.pages["/a"], Reply(status=status)
+    assert library.update().removed == 1
+    assert f"{site.url}/a" not in library.index
+    site.pages["/a"] = alder
+    assert (library.update().skipped, len(library)) == ({}, 4)
+
+
+def test_a_page_that_moves_is_replaced(site, library):
+    site.pages |= {"/b": redirect("/new"), "/new": page("birch")}
+    library.update()
+    assert [hit.id for hit in library.search("birch")] == [f"{site.url}/new"]
+    assert (library.update().indexed, len(library)) == (0, 4)
+
+
+@pytest.mark.parametrize("robots", [True, False])
+@pytest.mark.parametrize("fault", [Reply(status=503), Reply(status=403), faults.reset])
+def test_an_outage_removes_nothing(site, library, fault, robots):
+    pages, site.pages = site.pages, {"/robots.txt": Reply(status=404)} if robots else {}
+    site.otherwise = fault
+    summary = library.update()
+    assert (list(summary.errors), len(library)) == ([f"{site.url}/"], 4)
+    site.pages, site.otherwise = pages, Reply(status=404)
+    summary = library.update()
+    assert (summary.errors, summary.skipped, summary.unchanged) == ({}, {}, 4)
+
+
+def test_a_rebuild_reads_everything_again(site, library):
+    assert library.update(rebuild=True).indexed == len(library) == 4
+
+
+def test_a_removed_site_leaves_nothing_behind(site, library):
+    site.pages["/b"] = redirect("/c")
+    library.update()
+    library.remove(site.url)
+    assert (len(library), len(library.links())) == (0, 0)
+    for path in library.path.rglob("*"):
+        assert path.is_dir() or f"{site.url}/a".encode() not in path.read_bytes(), path
+    assert library.add(site.url).skipped == {"redirects to another page": 1}
+
+
+def gated_site(serve):
+    """Ten pages answer, and ten more wait for the gate."""
+    gate = threading.Event()
+    site = serve({f"/{n}": page(f"page {n}") for n in range(10)})
+    site.pages |= {f"/{n}": lambda _, n=n: gate.wait(60) and page(n) for n in range(10, 20)}
+    site.pages["/"] = page("home", *range(20))
+    return site, gate
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def test_a_crawl_is_searchable_meanwhile_and_resumes_after_a_kill(serve, library):
+    site, gate = gated_site(serve)
+    command = [sys.executable, "-m", "findling", "--index", library.path, "add", site.url]
+    with subprocess.Popen(command) as process:
+        try:
+            wait_for(lambda: library.search("page").total == 10)
+        finally:
+            process.kill()
+    gate.set()
+    site.forget()
+    library.update()
+    assert len(library) == 21
+    assert not set(site.paths) & {"/", *(f"/{n}" for n in range(10))}
+    assert library.check().ok
+
+
+def test_a_stopped_crawl_returns_without_waiting_for_answers(serve, library):
+    site, gate = gated_site(serve)
+    stop = threading.Event()
+    summary = library.add(site.url, stop=stop, progress=lambda _: len(library) > 10 and stop.set())
+    assert (summary.stopped, len(library)) == (True, 11)
+    gate.set()
+    assert library.update().indexed == 10
+
+
+def test_pagerank_of_a_crawled_site(serve, tmp_path):
+    graph = {
+        "home": ["sim", "kit", "faq"],
+        "sim": ["home"],
+        "kit": ["home", "sim"],
+        "faq": ["home", "sim"],
+        "blog": ["sim", "kit"],
+    }
+    words = {name: f"{name} robot" for name in graph} | {"blog": "blog"}
+    site = serve(
+        {
+            f"/{name}.html": page(words[name], *(f"{to}.html" for to in graph[name]))
+            for name in graph
+        }
+    )
+    site.pages["/sitemap.xml"] = sitemap(f"{site.url}/blog.html")
+
+    def name(id):
+        return id.rpartition("/")[2].removesuffix(".html")
+
+    with findling.Library(tmp_path, jobs=1) as library:
+        library.add(f"{site.url}/home.html")
+        before = {name(id): rank for id, rank in library.links(iterations=30).pages()}
+        expected = {"home": 1.97, "sim": 1.40, "kit": 0.77, "faq": 0.71, "blog": 0.15}
+        assert before == pytest.approx(expected, abs=0.005)
+        hits = library.search("robot", rank="pagerank")
+        assert [name(hit.id) for hit in hits] == ["home", "sim", "kit", "faq"]
+
+        site.pages["/new.html"] = page("new", "faq.html")
+        site.pages["/sitemap.xml"] = sitemap(f"{site.url}/blog.html", f"{site.url}/new.html")
+        assert library.update().indexed == 1
+        after = {name(id): rank for id, rank in library.links(iterations=30).pages()}
+        assert after["faq"] > before["faq"]
+        assert after["blog"] == before["blog"]
+        hits = library.search("robot", rank="pagerank")
+        assert [name(hit.id) for hit in hits] == ["home", "sim", "faq", "kit"]
