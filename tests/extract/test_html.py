@@ -115,3 +115,9 @@ def test_real_text_is_kept(markup):
 )
 def test_charsets(data, content_type):
     assert read_one(data, "/", content_type=content_type).document.text == "蓝鲸计划"
+
+
+def test_defined_terms_are_headings_but_index_entries_are_not():
+    markup = '<dl><dt>open(path)<a href="#open">¶</a><dd>Opens.<dt><a href="b">close</a></dl>'
+    document = page(markup).document
+    assert (document.title, document.headings) == ("", ["open(path)"])

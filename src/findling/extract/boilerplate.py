@@ -47,6 +47,7 @@ _NAMES = {
 _NAME_PATTERNS = {hint: re.compile(rf"\b(?:{names})\b") for hint, names in _NAMES.items()}
 # Classes that tell of an element's surroundings or subject, as "has-sidebar" and "tag-cookies" do.
 _DESCRIPTIVE_CLASS = re.compile(r"(?:has|with|no|is|tag|category|language|highlight)[-_]|.*[:\[]")
+_NOTES = re.compile(r"\bnote\b|footnote|endnote|citation")
 _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 _CAPTION_LENGTH = 80
 _PARAGRAPH_LENGTH = 400
@@ -72,9 +73,11 @@ def _main_element(body: LexborNode) -> LexborNode:
         return body
     main = max(marked, key=_length) if len(marked) > 1 else marked[0]
     length = _length(main)
-    if len(marked) > 1 and length < _prose(body) / 2:
-        return body
-    return main if length > _PARAGRAPH_LENGTH or length > _prose(body) / 5 else body
+    if len(marked) == 1 and length > _PARAGRAPH_LENGTH:
+        return main
+    # A nearly empty main element may be a mistake, and of several none need be the one.
+    page_prose = _prose(body) - sum(map(_prose, body.css("nav, footer")))
+    return main if length > max(0, page_prose) / (5 if len(marked) == 1 else 2) else body
 
 
 def _trim_around_article(root: LexborNode) -> None:
@@ -141,7 +144,7 @@ def _hint(node: LexborNode) -> _Hint:
 def _hint_of(tag: str | None, role: str | None, classes: str | None, id: str | None) -> _Hint:
     if role in _ROLES:
         return _Hint.SURE
-    if role in ("note", "doc-footnote", "doc-endnotes"):
+    if _NOTES.search(f"{role} {classes}"):
         return _Hint.NONE
     names = [name for name in (classes or "").split() if not _DESCRIPTIVE_CLASS.match(name)]
     # A section's id is made from its heading, which may be "Cookies" or "Navigation".

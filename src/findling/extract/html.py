@@ -23,6 +23,7 @@ _BLOCKS = {
     *("section", "summary", "table", "tr", "ul"),
 }
 _SET_APART = frozenset(["td", "th", "button", "label", "select", "textarea", "img", "text"])
+_LINK_AWAY = 'a[href]:not([href^="#"])'
 _PERMALINK_MARKS = frozenset(["¶", "#", "§", "🔗", "\u200b", "\uf0c1"])
 
 # Stand-ins for the line breaks and spaces that must survive when white space is collapsed.
@@ -55,12 +56,12 @@ def read_html(item: Item) -> Content:
     targets = dict.fromkeys(filter(None, map(_target, tree.tags("a") + tree.tags("area"))))
     targets.update(dict.fromkeys(_values(tree.tags("iframe"), "src")))
     _remove(tree.body.css(_UNSEEN))
-    links: dict[Link, None] = {}
-    content.text, content.headings = _render(main_content(tree.body), links)
-    content.title = content.title or next(iter(content.headings), "")
-    for target, _ in links:
+    main = _render(main_content(tree.body))
+    content.text, content.headings = main.text, main.headings
+    content.title = content.title or main.title
+    for target, _ in main.links:
         targets.pop(target, None)
-    content.links = [*links, *((target, "") for target in targets)]
+    content.links = [*main.links, *((target, "") for target in targets)]
     return content
 
 
@@ -70,9 +71,7 @@ def read_fragment(markup: str, is_xml: bool = False) -> Content:
     if body is None:
         return Content()
     _remove(body.css(_UNSEEN))
-    links: dict[Link, None] = {}
-    text, headings = _render([body], links)
-    return Content(text, headings=headings, links=list(links))
+    return _render([body])
 
 
 def _parse(markup: str, is_xml: bool) -> LexborHTMLParser:
@@ -154,8 +153,8 @@ def _remove(nodes: Iterable[LexborNode]) -> None:
         node.decompose(recursive=False)
 
 
-def _render(roots: list[LexborNode], links: dict[Link, None]) -> tuple[str, list[str]]:
-    """The text and headings as a browser shows them. Adds the links that it meets to `links`."""
+def _render(roots: list[LexborNode]) -> Content:
+    """The text as a browser shows it, with headings and links. The first heading is its title."""
     elements: defaultdict[str | None, list[LexborNode]] = defaultdict(list)
     for root in roots:
         for node in root.traverse():
@@ -166,17 +165,22 @@ def _render(roots: list[LexborNode], links: dict[Link, None]) -> tuple[str, list
             for node in nodes:
                 node.insert_before(mark)
                 node.insert_after(mark)
+    links: dict[Link, None] = {}
     for anchor in elements["a"]:
         if target := _target(anchor):
             links[target, _label(anchor) or _picture_label(anchor)] = None
         elif anchor.text() in _PERMALINK_MARKS:
             anchor.decompose(recursive=False)
     headings = list(filter(None, map(_label, elements["h1"])))
+    title = next(iter(headings), "")
+    # Reference manuals head each function or option with a <dt>. One that links away is an index's.
+    terms = (term for term in elements["dt"] if not term.css_first(_LINK_AWAY))
+    headings += filter(None, map(_label, terms))
     for listing in elements["pre"]:
         listing.replace_with(listing.text().replace("\n", _BREAK).replace(" ", _SPACE))
     flowed = " ".join(_BREAK.join([root.text() for root in roots]).split())
     text = join_lines(map(str.strip, flowed.split(_BREAK)))
-    return text.replace(_SPACE, " "), headings
+    return Content(text.replace(_SPACE, " "), title, headings, links=list(links))
 
 
 def _label(node: LexborNode) -> str:

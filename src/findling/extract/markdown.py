@@ -34,9 +34,7 @@ def read_markdown(item: Item) -> Content:
 
 def read_markdown_text(text: str) -> Content:
     markup = pyromark.html(text.encode(errors="replace").decode(), options=_OPTIONS)
-    content = read_fragment(_OTHER_TAG.sub("&lt;", markup))
-    content.title = next(iter(content.headings), "")
-    return content
+    return read_fragment(_OTHER_TAG.sub("&lt;", markup))
 
 
 def _split_front_matter(text: str) -> tuple[dict[str, Any], str]:
