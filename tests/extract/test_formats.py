@@ -44,13 +44,14 @@ def epub(**more):
         ("\ufeffwalrus ledger", "utf-16-le"),
         ("\ufeffwalrus ledger", "utf-16-be"),
         ("\ufeffwalrus ledger", "utf-8"),
+        ("\ufeff工作；学习", "utf-16-be"),
         ("周末我们去湖边钓鱼，天气很好，大家都很高兴。", "gbk"),
         ("plain start\n" * 30_000 + "Le café est à côté de l'église.", "utf-8"),
         ("plain start\n" * 30_000 + "Le café est à côté de l'église.", "cp1252"),
         ("海马很小。" * 30_000, "utf-8"),
         ("\ufeff" + "walrus ledger\n" * 30_000, "utf-16-le"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_text_in_any_encoding(text, encoding):
     assert read_one(text.encode(encoding)).document.text == text.lstrip("\ufeff")

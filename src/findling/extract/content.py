@@ -29,8 +29,7 @@ class Item:
         self.stream = stream
         self.size = size
         self.name = name
-        stem, _, suffix = name.rpartition("/")[2].rpartition(".")
-        self.suffix = suffix.lower() if stem else ""
+        self.suffix = suffix_of(name)
         self.content_type = content_type
         self.format = ""  # Set once it is recognised.
         self.limits = limits
@@ -90,6 +89,11 @@ class Content:
         """A heading that the text begins with can stand for a missing title."""
         first = next(iter(self.headings), "")
         return first if one_line(self.text[:1000]).startswith(first) else ""
+
+
+def suffix_of(name: str) -> str:
+    stem, _, suffix = name.rpartition("/")[2].rpartition(".")
+    return suffix.lower() if stem else ""
 
 
 def check_size(size: int, limit: int, what: str) -> None:

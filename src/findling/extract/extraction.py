@@ -38,15 +38,18 @@ def extract_file(
     """Yield a result for each member, as it is read, and last the one for the file itself."""
     document = Document(path, name=os.path.basename(path), source=source)
     try:
+        watch.begin(path, path, limits)  # On a network drive, even opening a file can hang.
         with open(path, "rb", opener=open_without_waiting) as stream:
             status = os.fstat(stream.fileno())
             if not stat.S_ISREG(status.st_mode):
-                raise OSError("not a regular file")
+                raise Unreadable(Reason.UNREADABLE, "not a regular file")
             document.date = from_timestamp(status.st_mtime)
             item = Item(stream, status.st_size, document.name, "", limits)
             yield from _Extraction(document, item).results()
-    except OSError as error:
-        yield Skipped(document, Reason.UNREADABLE, error.strerror or str(error))
+    except (OSError, Unreadable) as error:
+        watch.rest()
+        document.type = formats.type_by_name(document.name)
+        yield _skipped(document, error)
 
 
 def extract_bytes(
@@ -80,7 +83,7 @@ class _Extraction:
             yield result
 
     def _read(self, document: Document, item: Item, depth: int) -> Iterator[Result]:
-        document.type = formats.type_by_name(item)
+        document.type = formats.type_by_name(item.name)
         try:
             self._begin(document)
             content = _read_content(document, item)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 
-from findling.extract.content import Content, Item
+from findling.extract.content import Content, Item, suffix_of
 
 Reader = Callable[[Item], Content]
 
@@ -77,11 +77,10 @@ def is_tar(head: bytes) -> bool:
     return head.startswith((b"ustar\x00", b"ustar  \x00"), 257)
 
 
-def type_by_name(item: Item) -> str:
-    """The type of an item whose content tells nothing."""
-    return _SUFFIXES.get(item.suffix) or (
-        item.suffix if _PLAIN_SUFFIX.fullmatch(item.suffix) else ""
-    )
+def type_by_name(name: str) -> str:
+    """The type of a file whose content tells nothing."""
+    suffix = suffix_of(name)
+    return _SUFFIXES.get(suffix) or (suffix if _PLAIN_SUFFIX.fullmatch(suffix) else "")
 
 
 @cache
@@ -107,7 +106,7 @@ def _recognise_text(item: Item) -> str:
         return named
     if start.startswith(b"<?xml"):
         return "xml"
-    return "txt" if item.suffix in _READERS else type_by_name(item) or "txt"
+    return "txt" if item.suffix in _READERS else type_by_name(item.name) or "txt"
 
 
 def _is_mail(start: bytes, suffix: str) -> bool:

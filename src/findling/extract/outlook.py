@@ -12,6 +12,8 @@ from findling.extract.html import read_fragment
 from findling.extract.mail import compose, decode_header
 from findling.extract.results import Reason
 
+_COMPRESSED_RTF_BODY = 0x1009  # PidTagRtfCompressed
+
 
 def read_outlook(item: Item) -> Content:
     message = Message.load(item.data())
@@ -23,6 +25,8 @@ def read_outlook(item: Item) -> Content:
     content.members = list(_attachments(message))
     if others := len(message.attachments) - len(content.members):
         content.omission = Reason.UNSUPPORTED, f"{others} attached items are not files"
+    if not body and message.properties.binary_prop_value(_COMPRESSED_RTF_BODY):
+        content.omission = Reason.UNSUPPORTED, "its body exists only as compressed RTF"
     return content
 
 

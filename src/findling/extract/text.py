@@ -1,6 +1,7 @@
 """Plain text, source code, logs and CSV: whatever has no reader of its own."""
 
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 
 from findling.decoding import decode_text, detect_encoding
 from findling.extract.content import Content, Item
@@ -22,7 +23,9 @@ def read_text(item: Item) -> Content:
 
 def _without_colours(data: bytes) -> bytes:
     """In a coloured log, the code before "error" would make the word "31merror"."""
-    return _TERMINAL_CODE.sub(b"", data) if b"\x1b" in data else data
+    if b"\x1b" not in data or data.startswith((BOM_UTF16_BE, BOM_UTF16_LE)):
+        return data  # In UTF-16, such bytes are halves of other characters.
+    return _TERMINAL_CODE.sub(b"", data)
 
 
 def _require_text(data: bytes, item: Item, complete: bool = True) -> str:
