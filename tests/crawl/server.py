@@ -8,6 +8,7 @@ import zlib
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import pairwise
 from typing import NamedTuple
 
 
@@ -52,7 +53,7 @@ class Server(ThreadingHTTPServer):
     @property
     def least_gap(self):
         times = sorted(seen.time for seen in self.seen)
-        return min(later - earlier for earlier, later in zip(times, times[1:], strict=False))
+        return min(later - earlier for earlier, later in pairwise(times))
 
     def forget(self):
         self.seen, self.bodies = [], []

@@ -170,3 +170,11 @@ def test_sources_on_one_host_share_its_delay(serve, library):
     library.add(*(f"{server.url}/{name}" for name in "abc"), delay=0.1)
     assert (len(library), server.paths.count("/robots.txt")) == (3, 1)
     assert server.least_gap >= 0.09
+
+
+def test_the_page_limit_keeps_the_newest_entries(serve, library):
+    days = (item(f"day {day}", date=f"{day} Mar 2026 10:00 GMT") for day in (1, 2, 3))
+    url = serve({"/": rss(*days)}).url
+    assert library.add(url, max_pages=2).skipped == {"over the page limit": 1}
+    assert titles(library, "day") == ["day 2", "day 3"]
+    assert (library.add(url, max_pages=3).skipped, len(library)) == ({}, 3)

@@ -169,3 +169,14 @@ def test_proxies_come_from_the_environment(serve, monkeypatch):
     assert proxy.seen[-1].headers["Proxy-Authorization"] == "Basic bWU6c2VjcmV0"
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     assert fetch(server, "/").body == b"direct"
+
+
+def test_fetching_pauses_until_the_answers_are_released(serve):
+    server = serve({"/": "x" * 1000})
+    with Fetcher({server.endpoint}, memory=1000) as fetcher:
+        first = fetcher.submit(Request(f"{server.url}/")).result()
+        second = fetcher.submit(Request(f"{server.url}/"))
+        with pytest.raises(TimeoutError):
+            second.result(0.2)
+        fetcher.release(len(first.body))
+        assert second.result().body == first.body

@@ -273,3 +273,10 @@ def copies(library, query):
 def test_a_site_that_gives_nothing_is_an_error(serve, library, pages, cause):
     with pytest.raises(findling.FindlingError, match=cause):
         library.add(serve(pages).url)
+
+
+def test_a_site_larger_than_the_memory_budget(serve, tmp_path):
+    site = serve({f"/{n}": page(f"page{n} <!--{'x' * 1_500_000}-->") for n in range(16)})
+    site.pages["/"] = page("home", *range(16))
+    with findling.Library(tmp_path, jobs=1, memory_mb=16) as library:
+        assert library.add(site.url, per_host=8).indexed == 17

@@ -1,6 +1,7 @@
 """The fetcher: robots.txt, redirects and retries, for many hosts at once."""
 
 import asyncio
+import math
 from collections.abc import Collection, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
@@ -11,8 +12,9 @@ from typing import Self
 
 from aiohttp.abc import AbstractResolver
 
+from findling.fetch.backlog import Backlog
 from findling.fetch.host import Host, Wishes
-from findling.fetch.messages import Answer, FetchError, Moved, Refusal, Request, Response
+from findling.fetch.messages import Answer, FetchError, Moved, Refusal, Request, Response, size_of
 from findling.fetch.robots import Robots
 from findling.fetch.transport import Limits, Redirect, TransientError, Transport
 from findling.fetch.urls import host_of, is_within, origin_of, path_of, resolve
@@ -26,7 +28,7 @@ class Fetcher:
     """Runs an event loop on a thread of its own, so that callers need none.
 
     `named` holds the hosts and ports that may be private. `wishes` holds the hosts that are
-    taken over from another fetcher.
+    taken over from another fetcher. Fetching pauses while `memory` bytes wait for `release`.
     """
 
     def __init__(
@@ -34,11 +36,13 @@ class Fetcher:
         named: Collection[tuple[str, int]] = (),
         wishes: Mapping[str, Wishes] | None = None,
         *,
+        memory: float = math.inf,
         limits: Limits | None = None,
         resolver: AbstractResolver | None = None,
     ) -> None:
         allow_many_open_files()
         self._limits = limits or Limits()
+        self._backlog = Backlog(memory)
         self._inherited = wishes or {}
         self._hosts: dict[str, Host] = {}
         self._loop = asyncio.new_event_loop()
@@ -51,6 +55,10 @@ class Fetcher:
     def submit(self, request: Request) -> Future[Answer]:
         """Start a request. The caller bounds how many are under way."""
         return asyncio.run_coroutine_threadsafe(self._answer(request), self._loop)
+
+    def release(self, size: int) -> None:
+        """Answers of this size in all have been dealt with."""
+        self._loop.call_soon_threadsafe(self._backlog.remove, size)
 
     def wishes(self, host: str) -> Wishes:
         """What the host has asked of us. Call it when no request is under way."""
@@ -72,7 +80,7 @@ class Fetcher:
     async def _open(
         self, named: Collection[tuple[str, int]], resolver: AbstractResolver | None
     ) -> Transport:
-        return Transport(named, self._limits, resolver)
+        return Transport(named, self._limits, self._backlog, resolver)
 
     async def _close(self) -> None:
         others = asyncio.all_tasks() - {asyncio.current_task()}
@@ -84,9 +92,12 @@ class Fetcher:
     async def _answer(self, request: Request) -> Answer:
         try:
             async with self._host(request).errands:
-                return await self._follow(request)
+                await self._backlog.room()
+                answer = await self._follow(request)
         except FetchError as error:
             return FetchError(error.reason, error.detail)  # Without the frames that it holds.
+        self._backlog.add(size_of(answer))
+        return answer
 
     async def _follow(self, request: Request) -> Response | Moved:
         while True:

@@ -77,3 +77,7 @@ class Moved:
 
 
 Answer = Response | Moved | FetchError
+
+
+def size_of(answer: Answer) -> int:
+    return len(answer.body or b"") if isinstance(answer, Response) else 0

@@ -14,6 +14,7 @@ from yarl import URL
 
 from findling import __version__
 from findling.fetch import robots
+from findling.fetch.backlog import Backlog
 from findling.fetch.guard import Guard
 from findling.fetch.host import Host
 from findling.fetch.messages import FetchError, Refusal, Request, Response, Validators
@@ -59,8 +60,13 @@ class Transport:
     """Belongs to the event loop that makes it."""
 
     def __init__(
-        self, named: Collection[tuple[str, int]], limits: Limits, resolver: AbstractResolver | None
+        self,
+        named: Collection[tuple[str, int]],
+        limits: Limits,
+        backlog: Backlog,
+        resolver: AbstractResolver | None,
     ) -> None:
+        self._backlog = backlog
         self._limits = limits
         resolver = resolver or aiohttp.ThreadedResolver()
         self._guard = Guard(resolver, named)
@@ -155,6 +161,7 @@ class Transport:
         left = (deadline.when() or 0) - clock()
         deadline.reschedule(None)
         await held.enter_async_context(self._large_bodies)
+        await self._backlog.room()
         deadline.reschedule(clock() + left)
 
     def _proxy(self, url: str) -> str | None:

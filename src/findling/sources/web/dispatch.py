@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING, Any
 
 from findling.fetch.fetcher import Fetcher
 from findling.fetch.host import Wishes, default_delay
-from findling.fetch.messages import Answer, Response
+from findling.fetch.messages import Answer, size_of
 from findling.fetch.urls import host_of
 from findling.sources.run import Run
 from findling.sources.web.crawl import Crawl
-from findling.sources.web.reading import Fetched, crawl_round, judge, read_batch
+from findling.sources.web.reading import Fetched, backlog_bytes, crawl_round, judge, read_batch
 from findling.sources.web.visit import Outcome, Visit
 
 if TYPE_CHECKING:
@@ -86,14 +86,15 @@ class Stream(Dispatcher):
 
     def __init__(self, run: Run, named: Collection[tuple[str, int]]) -> None:
         super().__init__(run, named)
-        self._fetcher = Fetcher(named)
+        memory = backlog_bytes(run.settings)
+        self._fetcher = Fetcher(named, memory=memory)
+        self._batch_bytes = min(BATCH_BYTES, memory // 2)
         self._requests: Counter[str] = Counter()
         self._request_count = 0
         self._unread: list[Fetched] = []
         self._unread_bytes = 0
         self._unread_since = 0.0
         self._batches = 0
-        self._memory = (run.settings.memory_mb << 20) // 24
 
     @property
     def busy(self) -> bool:
@@ -102,7 +103,7 @@ class Stream(Dispatcher):
     def start(self, lanes: Lanes) -> None:
         while self._unread and self._batch_is_due():
             self._read_batch()
-        if self._unread_bytes < self._memory and len(self._unread) < 4 * BATCH_PAGES:
+        if len(self._unread) < 4 * BATCH_PAGES:
             self._fetch(lanes)
 
     def close(self) -> None:
@@ -126,32 +127,35 @@ class Stream(Dispatcher):
         self._requests[host_of(visit.request.url)] -= 1
         self._request_count -= 1
         if outcome := judge(visit, answer):
+            self._fetcher.release(size_of(answer))
             self.outcomes.append(outcome)
             return
         if not self._unread:
             self._unread_since = time.monotonic()
         self._unread.append((visit, answer))
-        self._unread_bytes += _size(answer)
+        self._unread_bytes += size_of(answer)
 
     def _batch_is_due(self) -> bool:
         """A full batch may queue behind a running one. A lesser one needs an idle worker."""
         workers = self._run.workers.count
-        if len(self._unread) >= BATCH_PAGES or self._unread_bytes >= BATCH_BYTES:
+        if len(self._unread) >= BATCH_PAGES or self._unread_bytes >= self._batch_bytes:
             return self._batches <= workers
         waited = time.monotonic() - self._unread_since >= BATCH_SECONDS
         return self._batches < workers and (waited or not self._request_count)
 
     def _read_batch(self) -> None:
         count = size = 0
-        while count < min(len(self._unread), BATCH_PAGES) and size < BATCH_BYTES:
-            size += _size(self._unread[count][1])
+        while count < min(len(self._unread), BATCH_PAGES) and size < self._batch_bytes:
+            size += size_of(self._unread[count][1])
             count += 1
         batch, self._unread = self._unread[:count], self._unread[count:]
         self._unread_bytes -= size
         self._batches += 1
-        self._when_done(self._run.workers.submit(read_batch, batch, self._run.settings), self._read)
+        work = self._run.workers.submit(read_batch, batch, self._run.settings)
+        self._when_done(work, partial(self._read, size))
 
-    def _read(self, result: tuple[list[Draft], list[Outcome]]) -> None:
+    def _read(self, size: int, result: tuple[list[Draft], list[Outcome]]) -> None:
+        self._fetcher.release(size)
         self._batches -= 1
         self.drafts += result[0]
         self.outcomes += result[1]
@@ -215,7 +219,3 @@ class Rounds(Dispatcher):
         self._wishes |= wishes
         self.drafts += drafts
         self.outcomes += outcomes
-
-
-def _size(answer: Answer) -> int:
-    return len(answer.body or b"") if isinstance(answer, Response) else 0

@@ -8,13 +8,14 @@ from xxhash import xxh3_64_intdigest
 
 from findling import links
 from findling.document import Document
-from findling.extract import Extracted, Limits, Skipped
+from findling.extract import Extracted, Limits, Skipped, watch
 from findling.extract.dates import parse_date
+from findling.extract.results import Unreadable
 from findling.fetch.messages import FetchError, Moved, Refusal, Response
 from findling.fetch.urls import host_of
 from findling.settings import Settings
 from findling.sources.source import Skip
-from findling.sources.web.entries import is_feed, parse_feed
+from findling.sources.web.entries import Feed, is_feed, parse_feed
 from findling.sources.web.page import Page, name_of
 from findling.sources.web.scope import is_media
 from findling.sources.web.visit import Cause, Entry, Outcome, Record, Stamp, Visit
@@ -28,10 +29,13 @@ def read_feed(
 ) -> Generator[Document, None, Outcome]:
     outcome = Outcome.of(visit)
     body = response.body or b""
+    limits = Limits.of(settings)
     try:
-        posts, superseded = parse_feed(body, response.url, response.content_type)
+        posts, superseded = _parse_under_watch(response, limits)
+    except Unreadable as error:
+        return outcome.skip(visit, error.reason, error.detail)
     except ValueError as error:
-        if not is_feed(body) and (url := _announced_feed(visit, response, Limits.of(settings))):
+        if not is_feed(body) and (url := _announced_feed(visit, response, limits)):
             # Counted as a redirect, so that pages which announce each other come to an end.
             outcome.onward = Moved(url, visit.request.redirects + 1)
             return outcome
@@ -45,8 +49,10 @@ def read_feed(
     if len(posts) > limit:
         detail = f"{len(posts):,} entries, of which the newest {limit:,} are read (--max-pages)"
         skips.append(Skip(visit.url, Cause.PAGE_LIMIT, detail))
+        outcome.records.append(Record(visit.url, None, None, skips))  # The limit may be raised.
+    else:
+        outcome.records.append(Record.read(visit.url, None, stamp, skips))
     outcome.is_feed = True
-    outcome.records.append(Record.read(visit.url, None, stamp, skips))
     outcome.posts = entries = []
     for entry, has_page in posts[:limit]:
         if has_page and not is_media(entry.id):
@@ -84,6 +90,15 @@ def read_post(
     yield _post(visit.entry, source, full)
     outcome.records.append(Record(visit.url, ids, None, skips))
     return outcome
+
+
+def _parse_under_watch(response: Response, limits: Limits) -> Feed:
+    """A feed that hangs or crashes its parser costs that feed alone, as a file would."""
+    watch.begin(response.url, response.url, limits)
+    try:
+        return parse_feed(response.body or b"", response.url, response.content_type)
+    finally:
+        watch.rest()
 
 
 def _post(entry: Entry, source: str, page: Document | None = None) -> Document:

@@ -12,7 +12,7 @@ from xxhash import xxh3_64_intdigest
 
 from findling.document import Document
 from findling.extract import Limits
-from findling.fetch.messages import Answer, FetchError, Moved, Refusal, Response
+from findling.fetch.messages import Answer, FetchError, Moved, Refusal, Response, size_of
 from findling.fetch.urls import host_of, normalise
 from findling.settings import Settings
 from findling.sources.web.entries import is_feed
@@ -54,10 +54,15 @@ def crawl_round(
     """Fetch and read on a cluster's worker, which has these hosts to itself meanwhile."""
     from findling.fetch.fetcher import Fetcher
 
-    with Fetcher(named, wishes) as fetcher:
+    with Fetcher(named, wishes, memory=backlog_bytes(settings)) as fetcher:
         drafts, outcomes = read_batch(workshop, _fetch_all(fetcher, visits), settings)
         hosts = {host_of(visit.request.url) for visit in visits}
         return drafts, (outcomes, {host: fetcher.wishes(host) for host in hosts})
+
+
+def backlog_bytes(settings: Settings) -> int:
+    """The part of the memory budget for answers that wait to be read."""
+    return (settings.memory_mb << 20) // 12
 
 
 def judge(visit: Visit, answer: Answer) -> Outcome | None:
@@ -108,8 +113,9 @@ def _moved(visit: Visit, moved: Moved) -> Outcome:
 
 def _failed(visit: Visit, error: FetchError) -> Outcome:
     outcome = Outcome.of(visit)
-    if visit.role is Role.SITEMAP and visit.stamp is None and visit.url.endswith("/sitemap.xml"):
-        outcome.records.append(Record(visit.url, None))  # It was a guess.
+    guessed = visit.role is Role.SITEMAP and visit.url.endswith("/sitemap.xml")
+    if guessed and error.reason in (Refusal.GONE, Refusal.DENIED, Refusal.ROBOTS):
+        outcome.records.append(Record(visit.url, None))
         return outcome
     return outcome.skip(visit, error.reason, error.detail, keep=error.reason is not Refusal.GONE)
 
@@ -148,3 +154,4 @@ def _fetch_all(fetcher: Fetcher, visits: list[Visit]) -> Iterator[Fetched]:
             return
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             yield running.pop(future), future.result()
+            fetcher.release(size_of(future.result()))
