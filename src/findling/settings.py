@@ -41,7 +41,7 @@ class Settings:
     history: bool = True
 
     # Meaning
-    model: str = "Xenova/all-MiniLM-L6-v2"
+    model: str | None = None
     semantic_weight: float = 0.5
     similarity_floor: float = 0.3
 
@@ -49,6 +49,7 @@ class Settings:
     include: Sequence[str] = ()
     exclude: Sequence[str] = ()
     hidden: bool = False
+    gitignore: bool = True
     max_file_mb: int = 4096
     reader_seconds: float = 120.0
     reader_memory_mb: int = 4096

@@ -1,0 +1,1 @@
+"""What every kernel builds on: machine types, growable buffers and string tables."""

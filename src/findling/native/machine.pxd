@@ -1,0 +1,50 @@
+# Machine types, compiler built-ins and CPU dispatch.
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+
+ctypedef uint8_t u8
+ctypedef uint32_t u32
+ctypedef uint64_t u64
+ctypedef int64_t i64
+ctypedef float f32
+ctypedef u8* u8_p
+ctypedef u32* u32_p
+ctypedef u64* u64_p
+ctypedef f32* f32_p
+
+cdef extern from * nogil:
+    """
+    #include <stdint.h>
+    #include <string.h>
+    static inline uint64_t load64(const void *at) { uint64_t x; memcpy(&x, at, 8); return x; }
+    static inline void store64(void *at, uint64_t x) { memcpy(at, &x, 8); }
+    #ifdef _MSC_VER
+      #include <intrin.h>
+      #define __builtin_popcountll(x) ((int)__popcnt64(x))
+      static inline int __builtin_ctzll(uint64_t x) { unsigned long i; _BitScanForward64(&i, x); return i; }
+      static inline int __builtin_clzll(uint64_t x) { unsigned long i; _BitScanReverse64(&i, x); return 63 - i; }
+      #define __builtin_prefetch(at) ((void)0)
+    #endif
+    #if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12 && !defined(FINDLING_CHECKED)
+      #define DISPATCHED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default"), flatten)) void
+    #else
+      #define DISPATCHED void
+    #endif
+    #ifdef __linux__
+      #include <sys/mman.h>
+      #define want_huge_pages(at, n) madvise((void *)((uintptr_t)(at) & ~4095UL), (n) + ((uintptr_t)(at) & 4095), MADV_HUGEPAGE)
+    #else
+      #define want_huge_pages(at, n) ((void)0)
+    #endif
+    """
+    # A function that returns `dispatched` returns nothing. It is compiled, with all that it calls,
+    # once for each generation of CPU, and the loader picks the best that the machine can run.
+    ctypedef void dispatched "DISPATCHED"
+    u64 load64(const void* at)
+    void store64(void* at, u64 value)
+    u32 popcount "__builtin_popcountll"(u64 bits)
+    u32 trailing_zeros "__builtin_ctzll"(u64 bits)
+    u32 leading_zeros "__builtin_clzll"(u64 bits)
+    void prefetch "__builtin_prefetch"(const void* at)
+    void want_huge_pages(void* at, size_t size)
+    const u64 ONE "((uint64_t)1)"
+    const u64 ALL_BITS "UINT64_MAX"

@@ -1,0 +1,1 @@
+"""Which documents match, in what order, and with what snippet?"""

@@ -1,0 +1,47 @@
+"""The default ranking: field-weighted BM25, then lifts for the leading hits."""
+
+from collections.abc import Mapping
+
+from findling.query.nodes import Match
+from findling.search.plan import Plan
+from findling.search.scoring import Weighting
+from findling.settings import Settings
+
+RERANKED = 60  # Lifts only raise scores, so these stay ahead of the rest and paging is stable.
+STOP_WORD_SHARE = 0.1
+
+
+def weigh(plan: Plan, settings: Settings, stop_words: frozenset[bytes]) -> Weighting:
+    """Lighten the plan's bare stop words, and say what each field is worth."""
+    stops = [
+        concept
+        for concept in plan.concepts
+        if concept.word.match == Match.INFLECTED and concept.word.term in stop_words
+    ]
+    if len(stops) < len(plan.concepts):
+        for concept in stops:
+            concept.share = STOP_WORD_SHARE
+    fields = {
+        "content": (1.0, settings.b),
+        "title": (settings.title_weight, settings.b),
+        "heading": (settings.heading_weight, 0.0),
+        "anchor": (settings.anchor_weight, 0.0),
+        "meta": (settings.meta_weight, settings.b),
+        "name": (settings.name_weight, settings.b),
+    }
+    return Weighting("best", settings.k1, settings.b, fields)
+
+
+class Lifts:
+    """What is added to the first-pass scores of one search."""
+
+    def __init__(self, plan: Plan, settings: Settings, clicks: Mapping[str, float]) -> None:
+        self._plan, self._settings, self._clicks = plan, settings, clicks
+
+    def parts(self, score: float, key: int) -> dict[str, float]:
+        segment, doc = self._plan.snapshot.locate(key)
+        rank = segment.link_rank(doc)
+        return {"links": score * self._settings.link_lift * rank / (rank + 3)} if rank else {}
+
+    def total(self, score: float, key: int) -> float:
+        return sum(self.parts(score, key).values())

@@ -1,0 +1,60 @@
+cimport cython
+from findling.native.machine cimport *
+from findling.search.phrase cimport PhraseMatcher
+from findling.storage.encoder cimport Norm
+from findling.storage.packed cimport Packed
+from findling.storage.postings cimport Postings
+
+cdef enum Formula:
+    BM25
+    TFIDF
+    AUGMENTED_TFIDF
+
+cdef struct Clause:
+    const Postings* postings
+    const Packed* scale  # Each document's length for BM25, its peak for TF-IDF.
+    double weight
+    Norm norm
+    Formula formula
+    f32 slope, ceiling  # No posting scores above min(slope * impact, ceiling).
+    bint required
+    bint finished  # All of its documents have been dealt with.
+    u32 cursor  # A posting, for whichever algorithm is running.
+    i64 index  # Its posting for the document at hand, or -1.
+
+cdef struct Entry:
+    double score
+    u64 key
+
+cdef void bound_clause(Clause* clause, double reference_length) noexcept nogil
+cdef double score_posting(const Clause* clause, u32 doc, u32 index) noexcept nogil
+
+@cython.final
+cdef class TopHits:
+    cdef Entry* heap
+    cdef size_t size, capacity
+
+    cdef bint is_full(self) noexcept nogil
+    cdef void offer(self, double score, u64 key) noexcept nogil
+    cdef list drain(self)
+
+@cython.final
+cdef class Collector:
+    cdef TopHits hits
+    cdef u64 segment_key
+    cdef Clause* clauses
+    cdef Clause** by_rarity
+    cdef size_t size
+    cdef u32 doc_count
+    cdef u64_p allowed
+    cdef PhraseMatcher phrase
+    cdef Clause** phrase_clauses
+    cdef u32_p phrase_indexes
+    cdef f32 threshold, margin
+
+    cdef void prepare(self) noexcept nogil
+    cdef void consider(self, u32 doc) noexcept nogil
+    cdef bint _holds_phrase(self) noexcept nogil
+    cdef void _raise_threshold(self) noexcept nogil
+
+cdef Collector new_collector(TopHits hits, u64 segment_key, u32 doc_count, size_t room)

@@ -1,0 +1,175 @@
+"""Scores candidates exactly, and keeps the best. `maxscore` and `sweep` choose the candidates."""
+
+import cython
+from cython import bint, cast, cfunc, exceptval, nogil, size_t
+from cython.cimports.cpython.mem import PyMem_Free, PyMem_Malloc
+from cython.cimports.findling.native.machine import u32, u32_p, u64
+from cython.cimports.findling.storage.encoder import Norm, impact_norm
+from cython.cimports.findling.storage.packed import unpack
+from cython.cimports.findling.storage.postings import find_posting, frequency
+
+Clauses = cython.typedef(cython.pointer[Clause])
+Entries = cython.typedef(cython.pointer[Entry])
+
+
+def score_posting(clause: cython.pointer[cython.const[Clause]], doc: u32, index: u32) -> float:
+    tf: float = frequency(clause.postings, index)
+    scale: float = cast(u32, unpack(clause.scale, doc))
+    if clause.formula == BM25:
+        return clause.weight * tf / (tf + clause.norm.base + clause.norm.slope * scale)
+    share: float = tf / max(scale, tf)  # A part of an identifier may outnumber every word.
+    return clause.weight * (share if clause.formula == TFIDF else 0.5 + 0.5 * share)
+
+
+def bound_clause(clause: Clauses, reference_length: float) -> cython.void:
+    """Turn impacts, which were written under a fixed norm, into bounds under this one.
+
+    If the norm is never below `ratio` times the fixed one, an impact of s bounds the saturation
+    by s / (s + ratio × (1 − s)). That is at most s / ratio, and at most its value at the top.
+    """
+    fixed: Norm = impact_norm(reference_length)
+    ratio: float = min(clause.norm.base / fixed.base, clause.norm.slope / fixed.slope, 1.0)
+    if clause.formula != BM25:
+        ratio = 0
+    top: float = max(clause.postings.top, 1) / 255.0
+    clause.ceiling = clause.weight * top / (top + ratio * (1 - top))
+    clause.slope = clause.weight / (1 + ratio * 254)
+
+
+@cython.final
+@cython.freelist(4)
+@cython.cclass
+class TopHits:
+    """A binary heap with the worst hit at its root. Of equal scores, the lower key is better."""
+
+    def __cinit__(self, capacity: size_t):
+        self.capacity = capacity
+        self.heap = cast(Entries, PyMem_Malloc(capacity * cython.sizeof(Entry)))
+        if not self.heap:
+            raise MemoryError
+
+    def __dealloc__(self):
+        PyMem_Free(self.heap)
+
+    def is_full(self) -> bint:
+        return self.size == self.capacity
+
+    def offer(self, score: float, key: u64) -> cython.void:
+        entry: Entry = Entry(score, key)
+        if self.size < self.capacity:
+            at: size_t = self.size
+            self.size += 1
+            while at and _is_worse(entry, self.heap[(at - 1) >> 1]):
+                self.heap[at] = self.heap[(at - 1) >> 1]
+                at = (at - 1) >> 1
+            self.heap[at] = entry
+        elif self.size and _is_worse(self.heap[0], entry):
+            _sift_down(self.heap, self.size, entry)
+
+    def drain(self) -> list:
+        """The (score, key) pairs, best first."""
+        ranking: list = [None] * self.size
+        while self.size:
+            self.size -= 1
+            ranking[self.size] = (self.heap[0].score, self.heap[0].key)
+            _sift_down(self.heap, self.size, self.heap[self.size])
+        return ranking
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _is_worse(left: Entry, right: Entry) -> bint:
+    return (left.score < right.score) | ((left.score == right.score) & (left.key > right.key))
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _sift_down(heap: Entries, size: size_t, entry: Entry) -> cython.void:
+    """Put the entry in place of the root."""
+    at: size_t = 0
+    while 2 * at + 1 < size:
+        child: size_t = 2 * at + 1
+        child += child + 1 < size and _is_worse(heap[child + 1], heap[child])
+        if not _is_worse(heap[child], entry):
+            break
+        heap[at] = heap[child]
+        at = child
+    heap[at] = entry
+
+
+def new_collector(hits: TopHits, segment_key: u64, doc_count: u32, room: size_t) -> Collector:
+    """A collector for one segment, with room for so many clauses and words of a phrase."""
+    collector: Collector = Collector.__new__(Collector)
+    collector.hits, collector.segment_key, collector.doc_count = hits, segment_key, doc_count
+    collector.clauses = cast(Clauses, PyMem_Malloc(room * (cython.sizeof(Clause) + 20)))
+    if not collector.clauses:
+        raise MemoryError
+    collector.by_rarity = cast(cython.pointer[Clauses], collector.clauses + room)
+    collector.phrase_clauses = collector.by_rarity + room
+    collector.phrase_indexes = cast(u32_p, collector.phrase_clauses + room)
+    return collector
+
+
+@cython.final
+@cython.freelist(4)
+@cython.cclass
+class Collector:
+    """A document is a hit if it is `allowed`, in every required clause, and holds the `phrase`.
+
+    No document whose bound is below `threshold` can enter the top hits.
+    """
+
+    def __dealloc__(self):
+        PyMem_Free(self.clauses)
+
+    def prepare(self) -> cython.void:
+        """Sort the clauses, the required first and then the rarest."""
+        ceiling: float = 0
+        i: size_t
+        for i in range(self.size):
+            ceiling += self.clauses[i].ceiling
+            at: size_t = i
+            while at and _comes_first(self.clauses + i, self.by_rarity[at - 1]):
+                self.by_rarity[at] = self.by_rarity[at - 1]
+                at -= 1
+            self.by_rarity[at] = self.clauses + i
+        self.margin = ceiling * (self.size + 8) * 2e-7  # Bounds are summed in single precision.
+        self._raise_threshold()
+
+    def consider(self, doc: u32) -> cython.void:
+        clause: Clauses
+        i: size_t
+        for i in range(self.size):
+            clause = self.by_rarity[i]
+            clause.index = find_posting(clause.postings, doc)
+            if clause.required if clause.index < 0 else clause.finished:
+                return
+        if self.phrase is not None and not self._holds_phrase():
+            return
+        score: float = 0  # Summed in the query's order, so that it is the same in any segment.
+        for i in range(self.size):
+            clause = self.clauses + i
+            if clause.index >= 0:
+                score += score_posting(clause, doc, clause.index)
+        self.hits.offer(score, self.segment_key | doc)
+        self._raise_threshold()
+
+    def _holds_phrase(self) -> bint:
+        i: size_t
+        for i in range(self.phrase.size):
+            self.phrase_indexes[i] = self.phrase_clauses[i].index
+        return self.phrase.count_at(self.phrase_indexes, 1, cython.NULL)
+
+    def _raise_threshold(self) -> cython.void:
+        self.threshold = self.hits.heap[0].score - self.margin if self.hits.is_full() else -1
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _comes_first(left: Clauses, right: Clauses) -> bint:
+    if left.required != right.required:
+        return left.required
+    return left.postings.count < right.postings.count

@@ -1,0 +1,98 @@
+"""Makes one posting list of several, for a word that the index does not hold as one."""
+
+import cython
+from cython import address, cfunc, exceptval, nogil, size_t
+from cython.cimports.findling.native.buffer import Buffer
+from cython.cimports.findling.native.machine import ALL_BITS, u32
+from cython.cimports.findling.native.strings import Text
+from cython.cimports.findling.search.phrase import PhraseMatcher
+from cython.cimports.findling.storage.docset import DocSet
+from cython.cimports.findling.storage.encoder import Encoder, Tally
+from cython.cimports.findling.storage.postings import (
+    PostingList,
+    Postings,
+    frequency,
+    open_postings,
+    read_docs,
+)
+from cython.cimports.findling.storage.terms import FieldIndex
+
+List = cython.typedef(cython.pointer[cython.const[Postings]])
+
+
+def unite(field: FieldIndex, lists: list, phrases: list | None) -> PostingList:
+    """The union, without positions; or None if it is empty.
+
+    The lists' frequencies add up. A phrase spells out what the lists may hold as one word, so
+    of the two frequencies the higher counts.
+    """
+    if not phrases and len(lists) <= 1:
+        return lists[0] if lists else None
+    encoder: Encoder
+    tally: Tally
+    if field.spare_tools:
+        encoder, tally = field.spare_tools.pop()
+    else:
+        encoder = Encoder(field.doc_count, field.average_length, field.lengths())
+        tally = Tally(field.doc_count)
+    member: PostingList
+    for member in lists:
+        _load(address(member.postings), encoder)
+        tally.take(encoder, False)
+    phrase: PhraseMatcher
+    for phrase in phrases:
+        with cython.nogil:
+            _load_phrase(phrase, encoder)
+        tally.take(encoder, True)
+    out: Buffer = Buffer()
+    with cython.nogil:
+        tally.give(encoder)
+        if encoder.count:
+            encoder.write(out, cython.NULL, 0)
+    field.spare_tools.append((encoder, tally))
+    return open_postings(out, Text(out.data, out.size), field.doc_count) if out.size else None
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _load(postings: List, encoder: Encoder) -> cython.void:
+    docs: u32[256]
+    start: u32
+    i: u32
+    for start in range(0, postings.count, 256):
+        for i in range(read_docs(postings, start, 256, docs)):
+            encoder.docs[start + i] = docs[i]
+            encoder.frequencies[start + i] = frequency(postings, start + i)
+    encoder.count = postings.count
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _load_phrase(phrase: PhraseMatcher, encoder: Encoder) -> cython.void:
+    _load(phrase.slots[phrase.rarest].postings, encoder)
+    kept: size_t = 0
+    i: size_t
+    for i in range(encoder.count):
+        encoder.frequencies[kept] = phrase.count(encoder.docs[i], ALL_BITS, cython.NULL)
+        encoder.docs[kept] = encoder.docs[i]
+        kept += encoder.frequencies[kept] > 0
+    encoder.count = kept
+
+
+def phrase_docs(phrase: PhraseMatcher) -> DocSet:
+    """Every document that holds the phrase."""
+    candidates: DocSet = phrase.lists[phrase.rarest].docs()
+    member: PostingList
+    for member in phrase.lists:
+        if member.postings.dense:
+            candidates &= member.docs()
+    found: DocSet = DocSet(candidates.doc_count)
+    with cython.nogil:
+        doc: size_t = candidates.next_from(0)
+        while doc < candidates.doc_count:
+            if phrase.count(doc, 1, cython.NULL):
+                found.insert(doc)
+            doc = candidates.next_from(doc + 1)
+    return found

@@ -1,0 +1,3 @@
+from findling.search.collector cimport Collector
+
+cdef void collect(Collector collector) noexcept nogil

@@ -1,0 +1,172 @@
+"""Exact top-k by MaxScore (Turtle and Flood, 1995), a list at a time.
+
+The rarest list leads. A batch of its documents is bounded by their impacts, looked up in the
+other lists, and thinned after each; only what remains is scored. A list that has led is finished,
+so the bounds of the next leader leave it out. What is too long to lead is left to `sweep`.
+"""
+
+import cython
+from cython import address, bint, cast, cfunc, exceptval, nogil, size_t
+from cython.cimports.findling.native.machine import ONE, dispatched, f32, popcount, u32, u64, u64_p
+from cython.cimports.findling.search.collector import Clause, Collector
+from cython.cimports.findling.search.sweep import sweep
+from cython.cimports.findling.storage.packed import Ascending, ascend
+from cython.cimports.findling.storage.postings import Postings, seek
+
+Clauses = cython.typedef(cython.pointer[Clause])
+Batch = cython.struct(count=u32, docs=u32[128], bounds=f32[128])
+Batches = cython.typedef(cython.pointer[Batch])
+
+BATCH = cython.declare(u32, 128)
+# Each leader probes all the lists after it, so many of them are better swept together.
+MOST_LEADERS = cython.declare(size_t, 4)
+
+
+def collect(collector: Collector) -> cython.void:
+    collector.prepare()
+    lists: cython.pointer[Clauses] = collector.by_rarity
+    sparse: size_t = 0
+    i: size_t
+    for i in range(collector.size):
+        sparse += not lists[i].postings.dense
+    for i in range(collector.size):
+        if _ceiling_from(collector, i) < collector.threshold:
+            return
+        priming: bint = i < MOST_LEADERS and not collector.hits.is_full()
+        if lists[i].postings.dense or not (lists[i].required or priming or sparse <= MOST_LEADERS):
+            sweep(collector, i)
+            return
+        _lead(collector, i)
+        if lists[i].required:
+            return
+        lists[i].finished = True
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _ceiling_from(collector: Collector, first: size_t) -> f32:
+    total: f32 = 0
+    i: size_t
+    for i in range(first, collector.size):
+        total += collector.by_rarity[i].ceiling
+    return total
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _lead(collector: Collector, first: size_t) -> dispatched:
+    leader: Clauses = collector.by_rarity[first]
+    others: f32 = _ceiling_from(collector, first + 1)
+    batch: Batch
+    i: size_t
+    for i in range(first, collector.size):
+        collector.by_rarity[i].cursor = 0
+    while leader.cursor < leader.postings.count and leader.ceiling + others >= collector.threshold:
+        _gather(leader, others, collector.threshold, address(batch))
+        if collector.allowed:
+            _keep_allowed(collector.allowed, address(batch))
+        for i in range(first + 1, collector.size):
+            _probe(collector.by_rarity[i], collector.threshold, address(batch))
+        for i in range(batch.count):
+            if batch.bounds[i] >= collector.threshold:
+                collector.consider(batch.docs[i])
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _gather(leader: Clauses, others: f32, threshold: f32, batch: Batches) -> cython.void:
+    """Take the leader's next postings that could reach the threshold with the others' help."""
+    docs: Ascending = leader.postings.docs
+    impacts: cython.p_uchar = leader.postings.impacts
+    slope: f32 = leader.slope
+    ceiling: f32 = leader.ceiling
+    end: u32 = min(leader.cursor + BATCH, leader.postings.count)
+    kept: u32 = 0
+    i: u32
+    for i in range(leader.cursor, end):
+        bound: f32 = min(slope * impacts[i], ceiling) + others
+        batch.docs[kept], batch.bounds[kept] = i, bound
+        kept += bound >= threshold
+    last: u64 = leader.postings.doc_count - 1
+    for i in range(kept):
+        batch.docs[i] = min(ascend(address(docs), batch.docs[i]), last)
+    leader.cursor, batch.count = end, kept
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _keep_allowed(allowed: u64_p, batch: Batches) -> cython.void:
+    kept: u32 = 0
+    i: u32
+    for i in range(batch.count):
+        doc: u32 = batch.docs[i]
+        batch.docs[kept], batch.bounds[kept] = doc, batch.bounds[i]
+        kept += allowed[doc >> 6] >> (doc & 63) & 1
+    batch.count = kept
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _probe(clause: Clauses, threshold: f32, batch: Batches) -> cython.void:
+    """Replace the clause's ceiling in each bound by what the document really has of it."""
+    impacts: u32[128]
+    if clause.postings.direct:
+        _look_up_direct(clause.postings, batch, impacts)
+    elif clause.postings.dense:
+        _look_up_dense(clause.postings, batch, impacts)
+    else:
+        _look_up_sparse(clause, batch, impacts)
+    slope: f32 = clause.slope
+    ceiling: f32 = clause.ceiling
+    least: u32 = clause.required
+    kept: u32 = 0
+    i: u32
+    for i in range(batch.count):
+        bound: f32 = batch.bounds[i] - ceiling + min(slope * cast(cython.int, impacts[i]), ceiling)
+        batch.docs[kept], batch.bounds[kept] = batch.docs[i], bound
+        kept += (bound >= threshold) & (impacts[i] >= least)
+    batch.count = kept
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _look_up_direct(
+    postings: cython.pointer[cython.const[Postings]], batch: Batches, impacts: cython.pointer[u32]
+) -> cython.void:
+    i: u32
+    for i in range(batch.count):
+        impacts[i] = postings.impacts[batch.docs[i]]
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _look_up_dense(
+    postings: cython.pointer[cython.const[Postings]], batch: Batches, impacts: cython.pointer[u32]
+) -> cython.void:
+    i: u32
+    for i in range(batch.count):
+        doc: u32 = batch.docs[i]
+        bits: u64 = postings.bits[doc >> 6]
+        index: u32 = postings.ranks[doc >> 6] + popcount(bits & ((ONE << (doc & 63)) - 1))
+        present: u32 = -cast(u32, bits >> (doc & 63) & 1)
+        impacts[i] = postings.impacts[min(index, postings.count - 1) & present] & present
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _look_up_sparse(clause: Clauses, batch: Batches, impacts: cython.pointer[u32]) -> cython.void:
+    postings: cython.pointer[cython.const[Postings]] = clause.postings
+    indexes: u32[128]
+    seek(postings, batch.docs, batch.count, address(clause.cursor), indexes)
+    i: u32
+    for i in range(batch.count):
+        present: u32 = -cast(u32, ascend(address(postings.docs), indexes[i]) == batch.docs[i])
+        impacts[i] = postings.impacts[indexes[i]] & present

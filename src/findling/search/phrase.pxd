@@ -1,0 +1,31 @@
+cimport cython
+from findling.native.buffer cimport Buffer
+from findling.native.machine cimport *
+from findling.storage.postings cimport PostingList, Postings
+
+cdef enum:
+    # An occurrence is its first position, above its span, above a tag that says whose it is.
+    TAG_BITS = 16
+    SPAN_BITS = 16
+
+cdef struct Slot:
+    const Postings* postings
+    u64 offset  # From the phrase's first word, in positions.
+    int twin  # The nearest earlier slot with the same list, or -1.
+    u64 first, cursor, end  # Into the list's positions, for the document at hand.
+
+@cython.final
+cdef class PhraseMatcher:
+    cdef readonly list lists
+    cdef Slot* slots
+    cdef size_t size, rarest
+    cdef u64 slop
+
+    cdef u64 count(self, u32 doc, u64 limit, u64_p out) noexcept nogil
+    cdef u64 count_at(self, const u32* indexes, u64 limit, u64_p out) noexcept nogil
+    cdef int collect(self, u32 doc, u64 limit, u64 tag, Buffer out) except -1
+    cdef u64 _count(self, u64 limit, u64_p out) noexcept nogil
+    cdef u64 _count_exact(self, u64 limit, u64_p out) noexcept nogil
+    cdef u64 _count_sloppy(self, u64 limit, u64_p out) noexcept nogil
+
+cdef PhraseMatcher match_phrase(list lists, list widths, u64 slop)

@@ -1,0 +1,194 @@
+"""The top hits of a plan, by score or by a column."""
+
+import cython
+from cython import address, bint, cast, cfunc, size_t
+from cython.cimports.findling.native.machine import i64, u32, u64
+from cython.cimports.findling.query.nodes import Group, Phrase, Word
+from cython.cimports.findling.search.collector import (
+    Clause,
+    Collector,
+    TopHits,
+    new_collector,
+    score_posting,
+)
+from cython.cimports.findling.search.concept import Concept
+from cython.cimports.findling.search.maxscore import collect
+from cython.cimports.findling.search.phrase import PhraseMatcher
+from cython.cimports.findling.search.plan import Plan
+from cython.cimports.findling.search.scoring import Weighting
+from cython.cimports.findling.storage.docset import DocSet
+from cython.cimports.findling.storage.mapped import Column
+from cython.cimports.findling.storage.packed import unpack
+from cython.cimports.findling.storage.postings import PostingList, Postings, find_posting
+
+from findling.storage import snapshot
+
+Clauses = cython.typedef(cython.pointer[Clause])
+
+DOC_BITS = cython.declare(u32, snapshot.DOC_BITS)
+# With fewer postings, handing the interpreter lock to another thread costs more than the search.
+WORTH_UNLOCKING = cython.declare(size_t, 20_000)
+
+
+def top_by_score(plan: Plan, weighting: Weighting, count: size_t) -> list[tuple[float, int]]:
+    """The best (score, key) pairs: exactly those that scoring every match would give."""
+    hits: TopHits = TopHits.__new__(TopHits, count)
+    place: u64 = 0
+    for segment in plan.snapshot.segments if count else ():
+        _collect_segment(plan, weighting, segment, place << DOC_BITS, hits)
+        place += 1
+    ranking: list = hits.drain()
+    if cast(size_t, len(ranking)) < count and not _needs_word(plan.tree):
+        scored = plan.snapshot.sets_of([key for _, key in ranking])
+        rest = [docs - taken for docs, taken in zip(plan.matches(), scored, strict=True)]
+        newest = top_by_date(plan.snapshot, rest, count - len(ranking))
+        ranking += [(0.0, key) for _, key in newest]
+    return ranking
+
+
+@cfunc
+def _collect_segment(plan: Plan, weighting: Weighting, segment, segment_key: u64, hits: TopHits):
+    present: dict = segment.fields
+    tree: Group = plan.tree
+    room: size_t = len(plan.concepts) * len(weighting.fields) + _phrase_room(tree)
+    collector: Collector = new_collector(hits, segment_key, segment.doc_count, room)
+    averages: dict = plan.snapshot.average_lengths
+    doc_count: u64 = plan.snapshot.doc_count
+    postings: size_t = 0
+    concept: Concept
+    for concept in plan.concepts:
+        weight: float = weighting.weight(concept, doc_count)
+        for name in (concept.word.field,) if concept.word.field else weighting.fields:
+            field = present.get(name)
+            clause: Clauses = collector.clauses + collector.size
+            if (
+                field is not None
+                and weighting.fill(clause, concept, field, weight, averages) is not None
+            ):
+                collector.size += 1
+                postings += clause.postings.count
+    if not collector.size:
+        return
+    demands: list = [node for node in tree.must if not _require(plan, segment, node, collector)]
+    if not tree.must and not _is_flat(tree):
+        demands.append(tree)
+    allowed: DocSet = plan.narrow(segment, segment.live, demands + tree.filters, tree.must_not)
+    if allowed is not None:
+        if not allowed:
+            return
+        collector.allowed = allowed.words
+    if postings < WORTH_UNLOCKING:
+        collect(collector)
+    else:
+        with cython.nogil:
+            collect(collector)
+
+
+@cfunc
+def _phrase_room(tree: Group) -> size_t:
+    room: size_t = 0
+    for node in tree.must:
+        if type(node) is Phrase:
+            room += len(cast(Phrase, node).words)
+    return room
+
+
+@cfunc
+def _require(plan: Plan, segment, node, collector: Collector) -> bint:
+    """Have the collector itself check a word or phrase that has just one field, if it can."""
+    if type(node) is Word:
+        lists: list = plan.lists(segment, plan.known[cast(Word, node).key])
+        if len(lists) == 1:
+            _clause_of(collector, address(cast(PostingList, lists[0]).postings)).required = True
+        return len(lists) == 1
+    if type(node) is not Phrase or collector.phrase is not None:
+        return False
+    matchers: list = [plan.matcher(node, field) for field in plan.fields(segment, node.field)]
+    matchers = [matcher for matcher in matchers if matcher is not None]
+    if len(matchers) != 1:
+        return False
+    phrase: PhraseMatcher = matchers[0]
+    collector.phrase = phrase
+    i: size_t
+    for i in range(phrase.size):
+        collector.phrase_clauses[i] = _clause_of(collector, phrase.slots[i].postings)
+        collector.phrase_clauses[i].required = True
+    return True
+
+
+@cfunc
+@cython.exceptval(check=False)
+def _clause_of(collector: Collector, postings: cython.pointer[cython.const[Postings]]) -> Clauses:
+    """Every list that can match a required word is also scored, and so has a clause."""
+    clause: Clauses = collector.clauses
+    while clause.postings != postings and clause + 1 < collector.clauses + collector.size:
+        clause += 1
+    return clause
+
+
+@cfunc
+def _is_flat(group: Group) -> bint:
+    """Whether holding any word that scores is enough to match the optional part."""
+    for node in group.should:
+        if type(node) is Group:
+            inner: Group = node
+            if inner.must or inner.must_not or inner.filters or not _is_flat(inner):
+                return False
+        elif type(node) is not Word:
+            return False
+    return not group.boosts
+
+
+@cfunc
+def _needs_word(node: object) -> bint:
+    """Whether every match holds a word that scores."""
+    if type(node) is not Group:
+        return type(node) is Word or type(node) is Phrase
+    group: Group = node
+    for child in group.must:
+        if _needs_word(child):
+            return True
+    for child in group.should:
+        if not _needs_word(child):
+            return False
+    return bool(group.should) and not group.must
+
+
+def top_by_date(snapshot: object, matches: list[DocSet], count: size_t) -> list[tuple[float, int]]:
+    return top_by_column([one.files.column("dates") for one in snapshot.segments], matches, count)
+
+
+def top_by_column(columns: list, matches: list[DocSet], count: size_t) -> list[tuple[float, int]]:
+    """The matches with the highest values. A segment whose column is None has zeros."""
+    hits: TopHits = TopHits.__new__(TopHits, count)
+    column: Column
+    docs: DocSet
+    place: u64
+    for place, (column, docs) in enumerate(zip(columns, matches, strict=True)):
+        doc: size_t = docs.next_from(0)
+        while doc < docs.doc_count:
+            value: float = 0 if column is None else unpack(address(column.values), doc)
+            if hits.size < count or (count and value > hits.heap[0].score):
+                hits.offer(value, place << DOC_BITS | doc)
+            doc = docs.next_from(doc + 1)
+    return hits.drain()
+
+
+def score_parts(plan: Plan, weighting: Weighting, segment: object, doc: u32) -> dict[str, float]:
+    """What each word scores in each field of one document."""
+    parts: dict = {}
+    clause: Clause
+    averages: dict = plan.snapshot.average_lengths
+    concept: Concept
+    for concept in plan.concepts:
+        weight: float = weighting.weight(concept, plan.snapshot.doc_count)
+        for name in (concept.word.field,) if concept.word.field else weighting.fields:
+            field = segment.fields.get(name)
+            if field is not None and weighting.fill(
+                address(clause), concept, field, weight, averages
+            ):
+                index: i64 = find_posting(clause.postings, doc)
+                if index >= 0:
+                    label = f"{concept.word.text} in {name}"
+                    parts[label] = parts.get(label, 0) + score_posting(address(clause), doc, index)
+    return parts

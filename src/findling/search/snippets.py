@@ -1,0 +1,153 @@
+"""Snippets and highlights. They follow the index's positions, so only a passage is ever read."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from threading import Lock
+from typing import NamedTuple
+
+from findling.analysis.tokenizer import locate
+from findling.query.nodes import Group, Phrase, Word
+from findling.search.occurrences import Occurrences
+from findling.search.plan import Plan
+from findling.search.scoring import bm25_idf
+from findling.storage.record import decode_string, encode_string
+from findling.storage.segment import Segment
+from findling.storage.terms import FieldIndex
+
+WIDTH = 32  # positions in a snippet,
+LEAD = 6  # of which these come before its first match.
+MAX_CHARACTERS = 400
+_BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
+
+Span = tuple[int, int]
+
+
+class Snippet(NamedTuple):
+    text: str
+    highlights: list[Span]
+    start: int
+    """The byte of the document's text at which its first match stands."""
+
+
+class Highlighter:
+    def __init__(self, plan: Plan | None) -> None:
+        self._plan = plan
+        self._occurrences: dict[str, Occurrences] = {}
+        self._lock = Lock()
+        self._nodes = _visible(plan.tree) if plan else []
+        self._weights = [self._weight(node) for node in self._nodes]
+
+    def snippet(self, segment: Segment, doc: int, text: range) -> Snippet:
+        """The passage that best holds the query's words, or else the beginning."""
+        positions = segment.files.column("text_positions")[doc]
+        with self._lock:
+            occurrences = self._in(segment)
+            best = occurrences.best_passage(doc, self._weights, WIDTH - LEAD, positions)
+            first = max(min(best[0][0] - LEAD, positions - WIDTH), 0) if best else 0
+            end = min(first + WIDTH, positions)
+            spans = occurrences.around(first, end)
+        base, stretch = segment.files.marks_around(doc, first, end)
+        extent = text[stretch]
+        data = segment.files.text(extent)
+        places = locate(data, end - base)
+        low = places[first - base][0] if first else 0
+        high = places[-1][1] if end < positions else len(data)
+        marks = _merged(
+            [(places[a - base][0], places[min(b, end) - base - 1][1]) for a, b in spans]
+        )
+        match = places[best[0][0] - base][0] if best else low
+        start = extent.start - text.start + match
+        return Snippet(*_tidy(data, low, high, marks), start)
+
+    def passage(self, segment: Segment, doc: int, text: str, span: Span) -> Snippet:
+        """The beginning of a given passage, by its character offsets, with any words marked."""
+        data = encode_string(text[: min(span[1], span[0] + MAX_CHARACTERS)])
+        low = len(encode_string(text[: span[0]]))
+        marks = [mark for mark in self._marks(segment, doc, data) if mark[0] >= low]
+        return Snippet(*_tidy(data, low, len(data), marks), low)
+
+    def highlights(self, segment: Segment, doc: int, text: str) -> list[Span]:
+        """Every match in a document's text, as character offsets."""
+        data = encode_string(text)
+        found = []
+        byte = character = 0
+        for start, end in self._marks(segment, doc, data):
+            first = character + len(decode_string(data[byte:start]))
+            byte, character = end, first + len(decode_string(data[start:end]))
+            found.append((first, character))
+        return found
+
+    def _marks(self, segment: Segment, doc: int, data: bytes) -> list[Span]:
+        """The byte ranges of the matches in a text, or in a beginning of it."""
+        with self._lock:
+            spans = self._in(segment).between(doc, 0, segment.files.column("text_positions")[doc])
+        places = locate(data, max((end for _, end in spans), default=0))
+        return _merged([(places[a][0], places[b - 1][1]) for a, b in spans if b <= len(places)])
+
+    def _weight(self, node: Word | Phrase) -> float:
+        assert self._plan is not None
+        concepts = map(self._plan.concept_of, node.words if isinstance(node, Phrase) else [node])
+        count = self._plan.snapshot.doc_count
+        return float(sum(one.share * bm25_idf(one.frequency, count) for one in concepts))
+
+    def _in(self, segment: Segment) -> Occurrences:
+        if segment.name not in self._occurrences:
+            field = segment.fields.get("content")
+            words = [self._matchers(node, field) for node in self._nodes] if field else []
+            self._occurrences[segment.name] = Occurrences(words)
+        return self._occurrences[segment.name]
+
+    def _matchers(self, node: Word | Phrase, field: FieldIndex) -> list[object]:
+        assert self._plan is not None
+        if isinstance(node, Word):
+            return list(self._plan.concept_of(node).matchers(field))
+        if node.slop:
+            return [one for word in node.words for one in self._matchers(word, field)]
+        matcher = self._plan.matcher(node, field)
+        return [] if matcher is None else [matcher]
+
+
+def page_of(segment: Segment, text: range, pages: Sequence[int], start: int) -> int:
+    """The page, counted from 1, that holds this byte of a text."""
+    return max(bisect_right(pages, len(decode_string(segment.files.text(text[:start])))), 1)
+
+
+def _visible(group: Group) -> list[Word | Phrase]:
+    """The distinct words and phrases that may be seen in a text."""
+    nodes: dict[object, Word | Phrase] = {}
+    for child in group.must + group.should:
+        for node in _visible(child) if isinstance(child, Group) else [child]:
+            if isinstance(node, Word | Phrase) and node.field in ("", "heading", "title"):
+                nodes[node.key if isinstance(node, Word) else node] = node
+    return list(nodes.values())
+
+
+def _merged(spans: list[Span]) -> list[Span]:
+    merged: list[Span] = []
+    for start, end in spans:
+        if merged and start <= merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(merged[-1][1], end))
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def _tidy(data: bytes, low: int, high: int, marks: list[Span]) -> tuple[str, list[Span]]:
+    """The bytes from `low` to `high` as one line, with the marks as character offsets."""
+    text = ""
+    highlights = []
+    for start, end in marks:
+        before = _clean(data[low:start])
+        text += before if text else before[-MAX_CHARACTERS // 2 :].lstrip()
+        match = _clean(data[start:end])
+        if len(text) < MAX_CHARACTERS:
+            highlights.append((len(text), min(len(text) + len(match), MAX_CHARACTERS)))
+        text += match
+        low = end
+    rest = _clean(data[low:high])
+    return (text + rest if text else rest.lstrip())[:MAX_CHARACTERS].rstrip(), highlights
+
+
+def _clean(data: bytes) -> str:
+    return _BLANKS.sub(" ", data.decode("utf-8", "replace"))

@@ -1,0 +1,1 @@
+"""How are segments written, read, merged and committed? docs/format.md has the layout."""

@@ -1,0 +1,315 @@
+"""Gathers each field's tokens as integers, and inverts them with one counting sort."""
+
+import cython
+from cython import address, cast, cfunc, exceptval, nogil, size_t
+from cython.cimports.findling.analysis.tokenizer import (
+    BATCH_ROOM,
+    FLAG_BITS,
+    PART,
+    SPAN,
+    Token,
+    scan,
+)
+from cython.cimports.findling.analysis.vocabulary import Vocabulary
+from cython.cimports.findling.native.buffer import Buffer
+from cython.cimports.findling.native.machine import prefetch, u8_p, u32, u32_p, u64, u64_p
+from cython.cimports.findling.native.strings import Text
+from cython.cimports.findling.storage.dictionary import Dictionary
+from cython.cimports.findling.storage.encoder import Encoder, Tally
+from cython.cimports.findling.storage.packed import bit_width
+from cython.cimports.libc.string import memchr
+
+from findling.storage.packed import ascending, packed
+
+SEPARATOR = cython.declare(u32, 0xFFFFFFFF)  # The code between two values of a field,
+GAP = cython.declare(u32, 100)  # which puts so many positions between them.
+DOC_SHIFT = cython.declare(u32, 32 + FLAG_BITS)
+CHUNK = cython.declare(size_t, 1 << 20)  # The bytes of postings that are written at a time.
+AHEAD = cython.declare(size_t, 24)  # How many tokens ahead the sort prefetches.
+
+
+@cython.final
+@cython.cclass
+class Field:
+    """The token codes of one field, document after document."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
+        self.codes, self.ends, self.lengths = Buffer(), Buffer(), Buffer()
+
+    def add(
+        self, text: Text, mark_positions: Buffer | None, mark_offsets: Buffer | None
+    ) -> cython.int:
+        """Add text that lies in a Buffer. Marks, unless None, note where each later batch began."""
+        tokens: Token[BATCH_ROOM]
+        offset: size_t = 0
+        i: size_t
+        while offset < text.size:
+            if offset and mark_positions is not None:
+                mark_positions.push(self.position)
+                mark_offsets.push(offset)
+            count: size_t = scan(text, address(offset), tokens)
+            codes: u32_p = cast(u32_p, self.codes.extend(4 * count))
+            self.vocabulary.encode(text, tokens, count, codes)
+            words: u32 = 0
+            positions: u32 = 0
+            for i in range(count):
+                words += not codes[i] & PART
+                positions += not codes[i] & SPAN
+            self.length += words
+            self.position += positions
+        return 0
+
+    def add_lines(self, text: Text) -> cython.int:
+        """Add each line as a value of its own, so that no phrase runs from one to the next."""
+        end: u8_p = text.data + text.size
+        while text.data < end:
+            stop: u8_p = cast(u8_p, memchr(text.data, ord("\n"), end - text.data))
+            stop = stop if stop else end
+            self.separate()
+            self.add(Text(text.data, stop - text.data), None, None)
+            text.data = stop + 1
+        return 0
+
+    def separate(self) -> cython.int:
+        if self.position:
+            cast(u32_p, self.codes.extend(4))[0] = SEPARATOR
+        return 0
+
+    def end_document(self) -> cython.int:
+        self.ends.push(self.codes.size // 4)
+        self.lengths.push(self.length)
+        self.total_length += self.length
+        self.filled += self.length > 0
+        self.length = self.position = 0
+        return 0
+
+    def memory(self) -> size_t:
+        """Bytes held now and, for the occurrences, while inverting."""
+        return 3 * self.codes.size + self.ends.size + self.lengths.size
+
+
+@cython.final
+@cython.cclass
+class Inverter:
+    """Writes one field: a list with positions for each term, then a union for each stem."""
+
+    dictionary: Dictionary
+    encoder: Encoder
+    tally: Tally
+    container: object
+    ends: Buffer  # For each term, by arrival, the end of its occurrences.
+    occurrences: Buffer
+    positions: Buffer
+    peaks: Buffer  # For each document, its highest count of any word.
+    out: Buffer
+    starts: Buffer
+    written: size_t
+
+    def __init__(self, dictionary: Dictionary, container: object) -> None:
+        self.dictionary, self.container = dictionary, container
+        self.ends, self.occurrences, self.positions = Buffer(), Buffer(), Buffer()
+        self.peaks, self.out, self.starts = Buffer(), Buffer(), Buffer()
+
+    def write(self, name: str, field: Field) -> dict:
+        """Write the field's sections, which uses it up, and return its statistics."""
+        doc_count: size_t = field.ends.size // 8
+        self.encoder = Encoder(
+            doc_count, cast(cython.double, field.total_length) / field.filled, field.lengths
+        )
+        self.tally = Tally(doc_count)
+        self.peaks.zeros(8 * doc_count)
+        with cython.nogil:
+            self._count(field)
+            self._scatter(field)
+        field.codes = None
+        with cython.nogil:
+            self._write_terms()
+            self._write_stems()
+        self.starts.push(self.written + self.out.size)
+        self.container.add(f"{name}.postings", self.out)
+        self.container.add(f"{name}.starts", ascending(self.starts))
+        self.container.add(f"{name}.lengths", packed(field.lengths))
+        self.container.add(f"{name}.peaks", packed(self.peaks))
+        return {"words": field.total_length, "documents": field.filled}
+
+    @cfunc
+    @nogil
+    @exceptval(-1, check=False)
+    def _count(self, field: Field) -> cython.int:
+        """Give each term room for its occurrences, in the order in which terms are written."""
+        codes: u32_p = cast(u32_p, field.codes.data)
+        terms: size_t = self.dictionary.term_count
+        ends: u32_p = cast(u32_p, self.ends.zeros(4 * (terms + 1)))
+        i: size_t
+        for i in range(field.codes.size // 4):
+            ends[min(codes[i] >> FLAG_BITS, terms)] += 1
+        total: u32 = 0
+        for i in range(terms):
+            term: u64 = self.dictionary.order[i]
+            ends[term], total = total, total + ends[term]
+        ends[terms] = 0
+        self.occurrences.extend(8 * cast(size_t, total))
+        return 0
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def _scatter(self, field: Field) -> cython.void:
+        codes: u32_p = cast(u32_p, field.codes.data)
+        ends: u32_p = cast(u32_p, self.ends.data)
+        occurrences: u64_p = cast(u64_p, self.occurrences.data)
+        terms: size_t = self.dictionary.term_count
+        last: size_t = field.codes.size // 4 - 1
+        i: size_t = 0
+        doc: u64
+        for doc in range(field.ends.size // 8):
+            place: u64 = doc << DOC_SHIFT
+            end: size_t = cast(u64_p, field.ends.data)[doc]
+            while i < end:
+                prefetch(ends + min(codes[min(i + 2 * AHEAD, last)] >> FLAG_BITS, terms))
+                prefetch(occurrences + ends[min(codes[min(i + AHEAD, last)] >> FLAG_BITS, terms)])
+                code: u32 = codes[i]
+                i += 1
+                if code == SEPARATOR:
+                    place += GAP << FLAG_BITS
+                    continue
+                occurrences[ends[code >> FLAG_BITS]] = place | code & (SPAN | PART)
+                ends[code >> FLAG_BITS] += 1
+                place += cast(u64, not code & SPAN) << FLAG_BITS
+
+    @cfunc
+    @nogil
+    @exceptval(-1, check=False)
+    def _write_terms(self) -> cython.int:
+        term: size_t
+        for term in range(self.dictionary.term_count):
+            self._begin_list()
+            count: size_t = self._group(term)
+            if count:
+                positions: u64_p = cast(u64_p, self.positions.reserve(8 * count))
+                span_bits: u32 = _extract_positions(self._first(term), count, positions)
+                self.dictionary.note_frequency(term, self.encoder.count)
+                self._note_peaks()
+                self.encoder.write(self.out, positions, span_bits)
+        return 0
+
+    @cfunc
+    @nogil
+    @exceptval(-1, check=False)
+    def _write_stems(self) -> cython.int:
+        """A stem with one form in this field needs no list: readers use that form's."""
+        starts: u64_p = cast(u64_p, self.dictionary.member_starts.data)
+        members: u64_p = cast(u64_p, self.dictionary.members.data)
+        stem: size_t
+        i: size_t
+        for stem in range(self.dictionary.member_starts.size // 8 - 1):
+            self._begin_list()
+            present: u32 = 0
+            if starts[stem + 1] - starts[stem] > 1:
+                for i in range(starts[stem], starts[stem + 1]):
+                    present += self._first(members[i] + 1) > self._first(members[i])
+            if present > 1:
+                for i in range(starts[stem], starts[stem + 1]):
+                    self._group(members[i])
+                    self.tally.take(self.encoder, False)
+                self.tally.give(self.encoder)
+                self._note_peaks()
+                self.encoder.write(self.out, cython.NULL, 0)
+        return 0
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def _first(self, term: size_t) -> u64_p:
+        """Where a term's occurrences begin, by its sorted number."""
+        ends: u32_p = cast(u32_p, self.ends.data)
+        start: size_t = ends[self.dictionary.order[term - 1]] if term else 0
+        return cast(u64_p, self.occurrences.data) + start
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def _group(self, term: size_t) -> size_t:
+        """Fill the encoder with a term's documents, and return its number of occurrences.
+
+        The high half of each frequency counts the occurrences that are not parts of a word.
+        """
+        occurrences: u64_p = self._first(term)
+        size: size_t = self._first(term + 1) - occurrences
+        docs: u64_p = self.encoder.docs
+        frequencies: u64_p = self.encoder.frequencies
+        count: size_t = 0
+        previous: u64 = MAX_DOCS
+        tf: u64 = 0
+        i: size_t
+        for i in range(size):
+            doc: u64 = occurrences[i] >> DOC_SHIFT
+            fresh: u64 = doc != previous
+            count += fresh
+            tf = (tf & (fresh - 1)) + 1 + (cast(u64, not occurrences[i] & PART) << 32)
+            docs[count - 1], frequencies[count - 1], previous = doc, tf, doc
+        self.encoder.count = count
+        return size
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def _note_peaks(self) -> cython.void:
+        """Counts of 1 are left out, and readers take a peak of 0 as 1."""
+        peaks: u64_p = cast(u64_p, self.peaks.data)
+        docs: u64_p = self.encoder.docs
+        frequencies: u64_p = self.encoder.frequencies
+        i: size_t
+        for i in range(self.encoder.count):
+            count: u64 = frequencies[i] >> 32
+            doc: u64 = docs[i] & -cast(u64, count > 1)  # Spares a branch and a cache miss.
+            peaks[doc] = max(peaks[doc], count & -cast(u64, count > 1))
+
+    @cfunc
+    @nogil
+    @exceptval(-1, check=False)
+    def _begin_list(self) -> cython.int:
+        if self.out.size >= CHUNK and not self.out.size % 8:
+            with cython.gil:
+                self.container.write(self.out.view())
+            self.written += self.out.size
+            self.out.size = 0
+        return self.starts.push(self.written + self.out.size)
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _extract_positions(occurrences: u64_p, count: size_t, positions: u64_p) -> u32:
+    """Write each position above its span less one, and return the bits that the spans take."""
+    spans: u64 = 0
+    i: size_t
+    for i in range(count):
+        spans |= _extra_span(occurrences[i])
+    span_bits: u32 = bit_width(spans)
+    for i in range(count):
+        position: u64 = cast(u32, occurrences[i] >> FLAG_BITS)
+        positions[i] = position << span_bits | _extra_span(occurrences[i])
+    return span_bits
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _extra_span(occurrence: u64) -> u64:
+    span: u64 = occurrence & SPAN
+    return span - (span > 0)
+
+
+def write_fields(container: object, fields: dict, languages: tuple) -> dict:
+    """Write the dictionary and every field that has words, and return the fields' statistics."""
+    dictionary: Dictionary = Dictionary(cast(Field, next(iter(fields.values()))).vocabulary.terms)
+    dictionary.write_words(container, languages)
+    statistics = {
+        name: Inverter(dictionary, container).write(name, field)
+        for name, field in fields.items()
+        if cast(Field, field).filled
+    }
+    container.add("terms.frequencies", packed(dictionary.frequencies))
+    return statistics

@@ -1,0 +1,30 @@
+cimport cython
+from findling.native.buffer cimport Buffer
+from findling.native.machine cimport *
+from findling.native.strings cimport Text
+from findling.storage.packed cimport *
+
+@cython.final
+cdef class MappedFile:
+    cdef readonly object path
+    cdef readonly dict facts
+    cdef object mapping
+    cdef const u8[::1] view
+    cdef u8_p data
+    cdef size_t size
+    cdef Buffer verified
+
+    cdef int verify(self, u8_p start, size_t size) except -1 nogil
+    cdef int _verify_page(self, size_t page) except -1
+    cdef int fail(self, const char* problem) except -1 nogil
+    cdef Text section(self, str name) except *
+    cdef Packed packed(self, str name) except *
+    cdef Ascending ascending(self, str name) except *
+    cdef i64 read(self, const Packed* array, size_t index) except -1 nogil
+    cdef i64 read_rising(self, const Ascending* array, size_t index) except -1 nogil
+    cdef int piece(self, Text blob, const Ascending* starts, size_t index, Text* out) except -1 nogil
+
+@cython.final
+cdef class Column:
+    cdef MappedFile file
+    cdef Packed values

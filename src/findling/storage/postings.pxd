@@ -1,0 +1,34 @@
+cimport cython
+from findling.native.buffer cimport Buffer
+from findling.native.machine cimport *
+from findling.native.strings cimport Text
+from findling.storage.docset cimport DocSet
+from findling.storage.packed cimport *
+
+cdef enum:
+    MAX_SEEKS = 128  # In one call of `seek`.
+
+cdef struct Postings:
+    u32 count, doc_count
+    u8 top  # The highest impact.
+    bint dense  # The documents are `bits`, `ranks` and `tops`; otherwise they are `docs`.
+    bint direct  # `impacts` is indexed by document, with 0 for absent; otherwise by posting.
+    Ascending docs
+    u64_p bits
+    u32_p ranks  # For each word of `bits`, the postings before it
+    u8_p tops  # and its highest impact.
+    u8_p impacts
+    Ascending surplus  # For each posting, the sum of (tf - 1) before it.
+    Packed positions  # Each above `span_bits` bits that hold its span less one.
+    u32 span_bits
+
+@cython.final
+cdef class PostingList:
+    cdef Postings postings
+    cdef object owner
+
+cdef PostingList open_postings(object owner, Text data, u32 doc_count)
+cdef i64 find_posting(const Postings* postings, u32 doc) noexcept nogil
+cdef dispatched seek(const Postings* postings, u32_p docs, u32 count, u32_p block, u32_p indexes) noexcept nogil
+cdef u32 frequency(const Postings* postings, u32 index) noexcept nogil
+cdef u32 read_docs(const Postings* postings, u32 start, u32 room, u32_p docs) noexcept nogil

@@ -1,0 +1,157 @@
+"""A document as it is stored: its numbers and the sizes of its strings, then the strings."""
+
+import json
+from datetime import UTC, datetime, timedelta
+
+import cython
+from cython import address, bint, cast, cfunc, size_t
+from cython.cimports.findling.native.buffer import Buffer
+from cython.cimports.findling.native.machine import u8_p, u64
+from cython.cimports.findling.native.strings import Text, text_of
+from cython.cimports.findling.storage.packed import Reader, read_varint
+
+from findling.document import Document
+from findling.errors import UsageError
+
+STRINGS = cython.declare(size_t, 9)
+MAX_BYTES = cython.declare(size_t, 1 << 30)  # Of any one string.
+MAX_HEADER = 11 * 10  # bytes
+
+_ORIGIN = datetime.min.replace(tzinfo=UTC)
+_SECOND = timedelta(seconds=1)
+
+
+def encode_date(date: datetime | None) -> int:
+    """Seconds from the year 1, counted from 1 so that 0 can stand for no date."""
+    if date is None:
+        return 0
+    return max(((date if date.tzinfo else date.replace(tzinfo=UTC)) - _ORIGIN) // _SECOND, 0) + 1
+
+
+def decode_date(seconds: int) -> datetime | None:
+    return _ORIGIN + min((seconds - 1) * _SECOND, datetime.max - datetime.min) if seconds else None
+
+
+def encode_string(text: object) -> bytes:
+    """UTF-8 that also carries the lone surrogates of undecodable file names."""
+    if type(text) is str:
+        return cast(str, text).encode("utf-8", "surrogatepass") if text else b""
+    if isinstance(text, str):
+        return encode_string(str(text))
+    raise UsageError(f"expected a string, not {text!r:.80}")
+
+
+def decode_string(data: bytes) -> str:
+    return data.decode("utf-8", "surrogatepass")
+
+
+def write_record(out: Buffer, document: object) -> cython.int:
+    """Append a document, or raise with nothing appended."""
+    if not isinstance(document, Document):
+        raise UsageError(f"expected a findling.Document, not {document!r:.80}")
+    try:
+        date: u64 = 0 if document.date is None else encode_date(document.date)
+        fingerprint: u64 = document.fingerprint
+        strings: tuple = _strings(document)
+    except (AttributeError, OverflowError, TypeError, ValueError) as error:
+        raise UsageError(f"document {document.id!r:.200} has a bad field: {error}") from error
+    string: bytes
+    for string in strings:
+        if cast(size_t, len(string)) > MAX_BYTES:
+            raise UsageError(f"document {document.id!r:.200} is over the limit of 1 GiB of text")
+    if not strings[0]:
+        raise UsageError("a document's id cannot be empty")
+    out.push_varint(date)
+    out.push_varint(fingerprint)
+    for string in strings:
+        out.push_varint(len(string))
+    for string in strings:
+        if string:
+            out.append(cast(u8_p, string), len(string))
+    return 0
+
+
+@cfunc
+def _strings(document: object) -> tuple:
+    headings = details = ""
+    if document.headings:
+        if isinstance(document.headings, str):
+            raise UsageError("headings must be a list of strings")
+        headings = "\n".join([heading.replace("\n", " ") for heading in document.headings])
+    if document.pages or document.extra is not None:
+        extra = None if document.extra is None else dict(document.extra)
+        details = json.dumps([list(document.pages), extra])
+    return (
+        _encode(document.id),
+        _encode(document.title),
+        _encode(document.name),
+        _encode(document.type),
+        _encode(document.source),
+        _encode(document.meta),
+        _encode(headings),
+        _encode(details),
+        _encode(document.text),
+    )
+
+
+@cfunc
+def _encode(text: object) -> bytes:
+    if type(text) is str and not cast(str, text):
+        return b""
+    return encode_string(text)
+
+
+def read_record(data: Text, record: cython.pointer[Record]) -> bint:
+    """Read the header. The strings may be followed only as far as `data` reaches."""
+    reader: Reader = Reader(data.data, data.data + data.size, False)
+    record.date = read_varint(address(reader))
+    record.fingerprint = read_varint(address(reader))
+    strings: cython.pointer[Text] = address(record.id)
+    i: size_t
+    for i in range(STRINGS):
+        strings[i].size = read_varint(address(reader))
+        reader.overrun |= strings[i].size > MAX_BYTES
+    record.size = reader.at - data.data
+    for i in range(STRINGS):
+        strings[i].data = data.data + record.size
+        record.size += strings[i].size
+    return not reader.overrun
+
+
+def measure(header: bytes) -> tuple[int, int]:
+    """From a record's first bytes: where its text begins, and its size."""
+    record: Record
+    if not read_record(text_of(header), address(record)):
+        raise ValueError("a record's header is malformed")
+    return record.size - record.text.size, record.size
+
+
+def decode_record(data: bytes) -> Document:
+    """The document. Its text is empty if `data` stops where the text begins."""
+    record: Record
+    if not read_record(text_of(data), address(record)):
+        raise ValueError("a record's header is malformed")
+    if cast(size_t, len(data)) != record.size:
+        if cast(size_t, len(data)) != record.size - record.text.size:
+            raise ValueError("a record has the wrong size")
+        record.text.size = 0
+    pages, extra = json.loads(_decode(record.details)) if record.details.size else ((), None)
+    return Document(
+        _decode(record.id),
+        _decode(record.text),
+        _decode(record.title),
+        tuple(_decode(record.headings).split("\n")) if record.headings.size else (),
+        _decode(record.meta),
+        _decode(record.name),
+        _decode(record.type),
+        decode_date(record.date),
+        _decode(record.source),
+        tuple(pages),
+        record.fingerprint,
+        extra,
+    )
+
+
+@cfunc
+def _decode(text: Text) -> str:
+    return cast(cython.p_char, text.data)[: text.size].decode("utf-8", "surrogatepass")

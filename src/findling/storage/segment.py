@@ -1,0 +1,151 @@
+"""Reads one segment: its terms, its columns and its stored documents."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from findling.document import Document
+from findling.errors import DamagedIndexError
+from findling.storage.docset import DocSet
+from findling.storage.lexicon import Lexicon
+from findling.storage.mapped import Column, MappedFile
+from findling.storage.record import MAX_HEADER, decode_record, decode_string, encode_string, measure
+from findling.storage.store import BLOCK, Store
+from findling.storage.terms import FieldIndex, TermIndex
+
+RANK_UNIT = 1e-6  # Link ranks are stored as multiples of this.
+_REMEMBERED_SETS = 64
+
+
+class TermFile:
+    """The fields and columns in a segment's `.terms` file or in its overlay."""
+
+    def __init__(self, path: Path) -> None:
+        self.file = MappedFile(path)
+        self.words = TermIndex(self.file)
+        self.fields = {name: FieldIndex(self.words, name) for name in self.file.facts["fields"]}
+        self._columns: dict[str, Column] = {}
+
+    def column(self, name: str) -> Column:
+        if name not in self._columns:
+            self._columns[name] = Column(self.file, name)
+        return self._columns[name]
+
+
+class SegmentFiles(TermFile):
+    """What never changes in a segment, and is therefore shared between snapshots."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path.with_suffix(".terms"))
+        self.store = Store(path.with_suffix(".docs"))
+        self.doc_count: int = self.file.facts["documents"]
+        self.ids = Lexicon(self.file, "ids")
+        self.has_fingerprints: bool = self.file.facts["sections"]["fingerprints"][1] > 0
+        self._sets: dict[Hashable, DocSet] = {}
+        blocks = self.column("block_starts")
+        if blocks[len(blocks) - 1] != len(self.store):
+            raise DamagedIndexError(self.store.path, "it is not of the size that was written")
+
+    def wide_column(self, name: str) -> Sequence[int]:
+        return self.file.contents(name).cast("Q")
+
+    def label_names(self, label: str) -> Lexicon:
+        return Lexicon(self.file, f"{label}_names")
+
+    def remember(self, key: Hashable, find: Callable[[], DocSet]) -> DocSet:
+        """Filters are used again and again, and each takes a pass over a column."""
+        found = self._sets.get(key)
+        if found is None:
+            if len(self._sets) >= _REMEMBERED_SETS:
+                self._sets = {}
+            found = self._sets[key] = find()
+        return found
+
+    def record(self, doc: int) -> bytes:
+        start, end = self._extent(doc)
+        return self._read(start, end)
+
+    def header(self, doc: int) -> tuple[Document, range]:
+        """A document without its text, and where in the stream the text lies."""
+        start, end = self._extent(doc)
+        try:
+            text = start + measure(self._read(start, min(start + MAX_HEADER, end)))[0]
+            return decode_record(self._read(start, text)), range(text, end)
+        except ValueError as error:
+            raise DamagedIndexError(self.store.path, str(error)) from error
+
+    def text(self, extent: range) -> bytes:
+        return self._read(extent.start, extent.stop)
+
+    def marks_around(self, doc: int, first: int, last: int) -> tuple[int, slice]:
+        """A short stretch of a text that covers these positions: its first position, its bytes."""
+        starts, positions = self.column("mark_starts"), self.column("mark_positions")
+        offsets = self.column("mark_offsets")
+        low, high = starts[doc], starts[doc + 1]
+        before = bisect_right(positions, first, low, high) - 1
+        after = bisect_right(positions, last, low, high)
+        end = offsets[after] if after < high else None
+        if before < low:
+            return 0, slice(0, end)
+        return positions[before], slice(offsets[before], end)
+
+    def _extent(self, doc: int) -> tuple[int, int]:
+        starts = self.column("record_starts")
+        return starts[doc], starts[doc + 1]
+
+    def _read(self, start: int, end: int) -> bytes:
+        block, skip = divmod(start, BLOCK)
+        return self.store.read(self.column("block_starts")[block], skip, end - start)
+
+
+class Segment:
+    """A segment as one commit has it: its files, less deletions, with its overlay."""
+
+    def __init__(
+        self, name: str, files: SegmentFiles, deleted: DocSet | None, overlay: TermFile | None
+    ) -> None:
+        self.name, self.files, self.deleted, self.overlay = name, files, deleted, overlay
+        self.doc_count = files.doc_count
+        self.live_count = self.doc_count - len(deleted or ())
+        self.live = ~deleted if deleted else None  # None: all are.
+        self.fields = files.fields | overlay.fields if overlay else files.fields
+
+    @cached_property
+    def digests(self) -> Sequence[int]:
+        """For each document, a 64-bit hash of its title and text."""
+        return self.files.wide_column("digests")
+
+    @cached_property
+    def fingerprints(self) -> Sequence[int]:
+        """Empty if no document has one."""
+        return self.files.wide_column("fingerprints")
+
+    def is_live(self, doc: int) -> bool:
+        return self.live is None or doc in self.live
+
+    def all_live(self) -> DocSet:
+        return ~DocSet(self.doc_count) if self.live is None else self.live
+
+    def live_docs(self) -> Iterator[int]:
+        return iter(range(self.doc_count) if self.live is None else self.live)
+
+    def find(self, id: str) -> int | None:
+        doc: int = self.files.ids.find(encode_string(id))
+        return doc if doc >= 0 and self.is_live(doc) else None
+
+    def id(self, doc: int) -> str:
+        return decode_string(self.files.ids[doc])
+
+    def document(self, doc: int) -> Document:
+        try:
+            return decode_record(self.files.record(doc))
+        except ValueError as error:
+            raise DamagedIndexError(self.files.store.path, str(error)) from error
+
+    def link_rank(self, doc: int) -> float:
+        """The document's PageRank, or 0 if no link leads to it or from it."""
+        return self.overlay.column("link_ranks")[doc] * RANK_UNIT if self.overlay else 0.0
+
+    def is_offline(self, doc: int) -> bool:
+        return bool(self.overlay and self.overlay.column("offline")[doc])

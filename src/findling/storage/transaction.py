@@ -1,0 +1,197 @@
+"""Changes the set of live documents, atomically and durably."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from findling.platform import sync_folder
+from findling.storage.catalog import Catalog, Entry, read_commit
+from findling.storage.docset import DocSet
+from findling.storage.record import encode_string
+from findling.storage.segment import RANK_UNIT, SegmentFiles
+from findling.storage.selection import shared_ids
+from findling.storage.snapshot import Snapshot, deletions
+from findling.storage.store import compress
+from findling.storage.workshop import Draft, Workshop, new_name
+from findling.storage.writer import write_overlay
+
+
+@dataclass
+class LiveSegment:
+    """A segment as the transaction has it so far."""
+
+    files: SegmentFiles
+    deleted: DocSet
+    overlay: str | None = None
+    overlay_is_stale: bool = True
+
+
+class Transaction:
+    """Steps apply in order. `db` is inside the same transaction, for the caller's own tables."""
+
+    def __init__(self, catalog: Catalog, db: sqlite3.Connection, known: Snapshot | None) -> None:
+        self.db = db
+        self._catalog, self._known = catalog, known
+        self._commit = read_commit(db)
+        self._segments: dict[str, LiveSegment] | None = None
+
+    @property
+    def segments(self) -> dict[str, LiveSegment]:
+        """By name, oldest first. They are opened only if the transaction needs them."""
+        if self._segments is None:
+            opened = {entry.name: segment.files for entry, segment in self._known or ()}
+            self._segments = {
+                entry.name: self._resume(entry, opened.get(entry.name))
+                for entry in self._commit.entries
+            }
+        return self._segments
+
+    def _resume(self, entry: Entry, files: SegmentFiles | None) -> LiveSegment:
+        files = files or SegmentFiles(self._catalog.segments / entry.name)
+        deleted = DocSet(files.doc_count, deletions(self._catalog, entry))
+        return LiveSegment(files, deleted, entry.overlay, overlay_is_stale=False)
+
+    def publish(self, workshop: Workshop, drafts: Iterable[Draft]) -> None:
+        """Add segments, whose documents replace any with the same ids."""
+        for draft in drafts:
+            new = self.adopt(workshop, draft)
+            for old in self.segments.values():
+                old.deleted |= shared_ids(old.files.ids, new.files.ids)
+            self.segments[draft.name] = new
+
+    def adopt(self, workshop: Workshop, draft: Draft) -> LiveSegment:
+        """Move a draft's files in. They are garbage unless the caller lists it in `segments`."""
+        for name in draft.files:
+            os.replace(workshop.folder / name, self._catalog.segments / name)
+        files = SegmentFiles(self._catalog.segments / draft.name)
+        deleted = DocSet(files.doc_count)
+        for doc in files.wide_column("superseded"):
+            deleted.add(doc)
+        return LiveSegment(files, deleted)
+
+    def delete(self, ids: Iterable[str]) -> None:
+        for key in map(encode_string, ids):
+            for segment, doc in self._holders(key):
+                segment.deleted.add(doc)
+            self.db.execute("DELETE FROM annotations WHERE id = ?", (key,))
+
+    def set_offline(self, ids: Iterable[str], offline: bool) -> None:
+        """Mark documents whose originals cannot be reached. The mark outlasts replacement."""
+        mark = """INSERT INTO annotations (id, offline) VALUES (?, 1)
+            ON CONFLICT DO UPDATE SET offline = 1 WHERE NOT offline"""
+        unmark = "UPDATE annotations SET offline = 0 WHERE id = ? AND offline"
+        for key in map(encode_string, ids):
+            if self.db.execute(mark if offline else unmark, (key,)).rowcount:
+                for segment, _ in self._holders(key):
+                    segment.overlay_is_stale = True
+
+    def set_links(self, pages: Iterable[tuple[str, float, Sequence[str]]]) -> None:
+        """Replace all link data by these ids with their PageRanks and incoming anchor texts."""
+        self.db.execute("DELETE FROM annotations WHERE NOT offline")
+        self.db.execute("UPDATE annotations SET rank = 0, anchors = x''")
+        self.db.executemany(
+            """INSERT INTO annotations (id, rank, anchors) VALUES (?, ?, ?)
+            ON CONFLICT DO UPDATE SET rank = excluded.rank, anchors = excluded.anchors""",
+            (
+                (encode_string(id), rank, encode_string("\n".join(anchors)))
+                for id, rank, anchors in pages
+            ),
+        )
+        for segment in self.segments.values():
+            segment.overlay_is_stale = True
+
+    def _holders(self, key: bytes) -> Iterator[tuple[LiveSegment, int]]:
+        for segment in self.segments.values():
+            if (doc := segment.files.ids.find(key)) >= 0:
+                yield segment, doc
+
+    def finish(self) -> list[Entry]:
+        """Write the new list of segments, once all of their files are durable, and return it."""
+        if self._segments is None:
+            return self._commit.entries
+        entries = [
+            self._entry(name, segment)
+            for name, segment in self._segments.items()
+            if len(segment.deleted) < segment.files.doc_count
+        ]
+        if entries != self._commit.entries:
+            sync_folder(self._catalog.segments)
+            self.db.execute("DELETE FROM segments")
+            rows = [(place, *entry) for place, entry in enumerate(entries)]
+            self.db.executemany(
+                "INSERT INTO segments (place, name, deleted, overlay) VALUES (?, ?, ?, ?)", rows
+            )
+            advance(self._catalog, self.db)
+        return entries
+
+    def _entry(self, name: str, segment: LiveSegment) -> Entry:
+        if segment.overlay_is_stale:
+            segment.overlay = self._write_overlay(segment)
+        deleted = compress(bytes(segment.deleted)) if segment.deleted else None
+        return Entry(name, deleted, segment.overlay)
+
+    def _write_overlay(self, segment: LiveSegment) -> str | None:
+        rows = sorted(
+            row for row in self._annotated(segment.files) if row[0] not in segment.deleted
+        )
+        if not rows:
+            return None
+        name = f"{new_name()}.overlay"
+        path, languages = self._catalog.segments / name, self._catalog.languages
+        write_overlay(path, languages, segment.files.doc_count, self._notes(rows))
+        return name
+
+    def _annotated(self, files: SegmentFiles) -> Iterator[tuple[int, int]]:
+        """Each annotated document with its row, by reading whichever side is shorter."""
+        beyond = "SELECT 1 FROM annotations LIMIT 1 OFFSET ?"
+        if self.db.execute(beyond, (files.doc_count,)).fetchone():
+            for doc in range(files.doc_count):
+                find = "SELECT rowid FROM annotations WHERE id = ?"
+                yield from ((doc, row) for (row,) in self.db.execute(find, (files.ids[doc],)))
+        else:
+            for key, row in self.db.execute("SELECT id, rowid FROM annotations"):
+                if (doc := files.ids.find(key)) >= 0:
+                    yield doc, row
+
+    def _notes(self, rows: list[tuple[int, int]]) -> Iterator[tuple[int, int, bytes, bool]]:
+        read = "SELECT rank, anchors, offline FROM annotations WHERE rowid = ?"
+        for doc, row in rows:
+            rank, anchors, offline = self.db.execute(read, (row,)).fetchone()
+            yield doc, round(rank / RANK_UNIT), anchors, offline
+
+
+def advance(catalog: Catalog, db: sqlite3.Connection) -> None:
+    """Begin the next generation, so that readers look again."""
+    (generation,) = db.execute("SELECT value + 1 FROM catalog WHERE key = 'generation'").fetchone()
+    facts = [("generation", generation), ("time", time.time())]
+    db.executemany("REPLACE INTO catalog VALUES (?, ?)", facts)
+    catalog.announce(generation)
+
+
+@contextmanager
+def open_transaction(catalog: Catalog, known: Snapshot | None) -> Iterator[Transaction]:
+    with catalog.writing() as db:
+        transaction = Transaction(catalog, db, known)
+        yield transaction
+        entries = transaction.finish()
+    if set(os.listdir(catalog.segments)) - _files_of(entries):
+        remove_garbage(catalog)
+
+
+def remove_garbage(catalog: Catalog) -> None:
+    """Files enter the folder only under the write lock, so under it any unlisted one is garbage.
+
+    Open snapshots keep their mappings. Where the system refuses for that reason, a later commit
+    tries again.
+    """
+    with catalog.writing() as db:
+        for name in set(os.listdir(catalog.segments)) - _files_of(read_commit(db).entries):
+            with suppress(PermissionError):
+                (catalog.segments / name).unlink()
+
+
+def _files_of(entries: list[Entry]) -> set[str]:
+    return {name for entry in entries for name in entry.files}
