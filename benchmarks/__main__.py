@@ -1,6 +1,7 @@
 """`python -m benchmarks [SUITE...]` prints Markdown tables, and saves them with their JSON."""
 
 import argparse
+import compileall
 import json
 import platform
 import sys
@@ -12,6 +13,7 @@ from pathlib import Path
 
 import psutil
 
+import findling
 from benchmarks.cache import CACHE
 from benchmarks.options import Options, Unavailable, log
 from benchmarks.report import Table
@@ -96,6 +98,8 @@ def main() -> int:
     arguments = parse_arguments()
     options = Options(arguments.fraction, arguments.peers, arguments.parts, arguments.thorough)
     record = Record(arguments.output or CACHE / "results" / time.strftime("%Y%m%d-%H%M%S.json"))
+    # As pip does on installing. A checkout without bytecode would compile it in every process.
+    compileall.compile_dir(Path(findling.__file__).parent, quiet=1)
     for suite in arguments.suites or SUITES:
         log(f"suite {suite}")
         try:

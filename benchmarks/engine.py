@@ -55,7 +55,9 @@ def _indexing(title: str, systems: Sequence[str], corpus: Path) -> Table:
         table.add("index, MB", system, build.megabytes)
         table.add("peak memory, MB", system, build.peak_megabytes)
     size = corpus.stat().st_size / MEGABYTE
-    table.note = f"{build.documents:,} documents, {size:,.0f} MB, on one thread, through commit."
+    table.note = (
+        f"{build.documents:,} documents, {size:,.0f} MB, one writer thread, through commit."
+    )
     return table
 
 

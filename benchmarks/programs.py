@@ -30,11 +30,12 @@ def findling_json(index: Path, *arguments: object) -> dict:
     return json.loads(measure.run(findling(index, *arguments, "--json")).output)
 
 
-def milliseconds(command: Iterable[object], runs: int = 20) -> float:
+def milliseconds(command: list[object], runs: int = 20) -> float:
     """A whole process's median time, by hyperfine. The command must succeed."""
+    measure.run(command)  # Warms up, and shows the message of a failure, which hyperfine hides.
     with scratch() as folder:
         results = folder / "results.json"
-        options = ["--shell=none", "--warmup=1", f"--runs={runs}", "--export-json", results]
+        options = ["--shell=none", f"--runs={runs}", "--export-json", results]
         measure.run([program("hyperfine"), *options, shlex.join(map(str, command))])
         return json.loads(results.read_text())["results"][0]["median"] * 1000
 

@@ -28,7 +28,7 @@ def run(options: Options) -> Iterator[Table]:
     tables = []
     for corpus in (small, large):
         builds = {system: engines.build(system, corpus) for system in systems}
-        table = Table(f"Scale: {builds[systems[0]].documents:,} documents", "On one thread.")
+        table = Table(f"Scale: {builds[systems[0]].documents:,} documents", "One writer thread.")
         for system, build in builds.items():
             table.add("indexing, CPU µs a document", system, _cost(build))
             table.add("indexing, elapsed s", system, build.seconds)
