@@ -3,12 +3,13 @@
 import os
 import sqlite3
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from findling import semantic
 from findling.analysis.stemming import check_languages
 from findling.document import Document
 from findling.errors import DamagedIndexError, NoIndexError, UsageError
@@ -28,7 +29,11 @@ from findling.storage.selection import ids_starting_with
 from findling.storage.snapshot import Snapshot
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from findling.search.hybrid import MeaningSearch
     from findling.search.inspection import Statistics, WordReport
+    from findling.semantic.store import VectorStore
     from findling.storage.check import CheckReport
     from findling.storage.transaction import Transaction
     from findling.storage.workshop import Workshop
@@ -59,6 +64,7 @@ class Index:
         self.settings = load_settings(self.path, settings)
         self._directory = Directory(self.path, self.settings)
         self._history = History(self.path, self.settings.history)
+        self._embedded_at = (b"", False)
         self._check_languages()
 
     def _check_languages(self) -> None:
@@ -108,10 +114,42 @@ class Index:
         """Wipe the text of deleted documents from every file of the index."""
         self._history.forget([id for id in self._history.ids() if id not in self])
         self._directory.purge()
+        if (self.path / semantic.FOLDER_NAME).exists():
+            from findling.semantic.documents import Contents
+
+            self._vectors.purge(Contents(self._directory.snapshot).live)
 
     def check(self, repair: bool = False) -> "CheckReport":
         """Verify every checksum and invariant; with `repair`, rebuild what is damaged."""
-        return self._directory.check(repair)
+        report = self._directory.check(repair)
+        if (self.path / semantic.FOLDER_NAME).exists():
+            report.problems += self._vectors.check(repair)
+            self._embedded_at = (b"", False)
+        return report
+
+    def embed(
+        self,
+        progress: Callable[[int, int], None] | None = None,
+        *,
+        executor: "Executor | None" = None,
+        workers: int = 1,
+    ) -> int:
+        """Turn on search by meaning, and embed the committed documents that have no vectors.
+
+        Returns how many it embedded. `progress` is told how many are done, of how many.
+        """
+        semantic.require_extra()
+        from findling.semantic.documents import Contents
+        from findling.semantic.embedding import embed
+        from findling.storage.transaction import advance
+
+        contents, was_embedded = Contents(self._directory.snapshot), self.embedded
+        try:
+            return embed(self._vectors, contents, self.settings, progress, executor, workers)
+        finally:
+            if self.embedded and not was_embedded:
+                with self.transaction() as transaction:  # Searches look again after a commit.
+                    advance(self._directory.catalog, transaction.db)
 
     # Searching
 
@@ -131,6 +169,10 @@ class Index:
         _check_request(query, rank, mode)
         end = _end_of_page(limit, offset)
         snapshot, searcher = self._directory.snapshot(), self._searcher
+        if mode != "keyword" and (mode or (rank == "best" and self._is_hybrid(snapshot))):
+            search = self._by_meaning(mode or "hybrid", rank)
+            search.ask(snapshot, str(query), correct, expand, plain)
+            return search.results(offset, end)
         plan, corrected = searcher.plan(snapshot, str(query), rank, correct, plain)
         if expand:
             plan = searcher.expand(plan, rank)
@@ -153,6 +195,10 @@ class Index:
     def explain(self, id: str, query: str, rank: str = "best") -> Explanation:
         _check_request(query, rank, None)
         snapshot = self._directory.snapshot()
+        if rank == "best" and self._is_hybrid(snapshot):
+            search = self._by_meaning("hybrid", rank)
+            search.ask(snapshot, query, True, False, False)
+            return search.explain(_key_of(snapshot, id))
         plan, _ = self._searcher.plan(snapshot, query, rank, True, False)
         return self._searcher.explain(plan, rank, _key_of(snapshot, id))
 
@@ -162,6 +208,14 @@ class Index:
         plan, _ = self._searcher.plan(snapshot, query, "best", True, False)
         segment, doc = snapshot.locate(_key_of(snapshot, id))
         return Highlighter(plan).highlights(segment, doc, segment.document(doc).text)
+
+    def related(self, id: str, limit: int = 10) -> Results:
+        """Documents like this one, blended with those that were opened soon after it."""
+        from findling.search.related import related
+
+        snapshot, store = self._directory.snapshot(), self._vectors if self.embedded else None
+        key = _key_of(snapshot, id)
+        return related(self._searcher, snapshot, store, key, _end_of_page(limit, 0))
 
     def record_click(self, id: str, query: str = "") -> None:
         self._history.record(id, query)
@@ -173,7 +227,28 @@ class Index:
     def _searcher(self) -> Searcher:
         return Searcher(self.languages, self.settings, self._history)
 
+    @cached_property
+    def _vectors(self) -> "VectorStore":
+        from findling.semantic.store import VectorStore
+
+        return VectorStore(self.path)
+
+    def _is_hybrid(self, snapshot: Snapshot) -> bool:
+        if self._embedded_at[0] != snapshot.stamp:
+            self._embedded_at = (snapshot.stamp, self.embedded)
+        return self._embedded_at[1]
+
+    def _by_meaning(self, mode: str, rank: str) -> "MeaningSearch":
+        from findling.search.hybrid import MeaningSearch
+
+        return MeaningSearch(self._searcher, self._vectors, mode, rank)
+
     # Looking
+
+    @property
+    def embedded(self) -> bool:
+        """Whether `embed` has run. Whoever adds documents calls it again."""
+        return semantic.is_embedded(self.path)
 
     @property
     def languages(self) -> tuple[str, ...]:

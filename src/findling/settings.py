@@ -25,13 +25,14 @@ class Settings:
     # Ranking
     k1: float = 1.5
     b: float = 0.75
-    title_weight: float = 0.3
-    heading_weight: float = 0.15
-    anchor_weight: float = 0.3
+    title_weight: float = 0.2
+    heading_weight: float = 0.4
+    anchor_weight: float = 0.4
     meta_weight: float = 0.1
     name_weight: float = 0.2
     exact_lift: float = 0.1
-    coverage_lift: float = 0.1
+    title_lift: float = 0.3
+    coverage_lift: float = 0.5
     proximity_lift: float = 0.3
     link_lift: float = 0.1
     freshness_lift: float = 0.03

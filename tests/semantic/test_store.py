@@ -7,10 +7,9 @@ import pytest
 from findling.errors import DamagedIndexError
 from findling.semantic import neighbours
 from findling.semantic import store as store_module
-from findling.semantic.model import quantise
 from findling.semantic.neighbours import compare, nearest
 from findling.semantic.record import ModelRecord
-from findling.semantic.shard import Rows
+from findling.semantic.shard import Rows, quantise
 from findling.semantic.store import VectorStore
 
 RECORD = ModelRecord("test", "aa", 256, "mean", "", "")

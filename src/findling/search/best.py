@@ -1,6 +1,4 @@
-"""The default ranking: field-weighted BM25, then lifts for the leading hits."""
-
-from collections.abc import Mapping
+"""The first pass of the default ranking: field-weighted BM25. `lifts` has the second."""
 
 from findling.query.nodes import Match
 from findling.search.plan import Plan
@@ -18,30 +16,20 @@ def weigh(plan: Plan, settings: Settings, stop_words: frozenset[bytes]) -> Weigh
         for concept in plan.concepts
         if concept.word.match == Match.INFLECTED and concept.word.term in stop_words
     ]
-    if len(stops) < len(plan.concepts):
+    if telling := len(plan.concepts) - len(stops):
         for concept in stops:
             concept.share = STOP_WORD_SHARE
+    # A long text holds some of many words by chance, but seldom the one word that was asked for.
+    # So short queries want less length normalisation.
+    words = telling or len(stops)
+    b = settings.b * words / (words + 1)
     fields = {
-        "content": (1.0, settings.b),
+        "content": (1.0, b),
         "title": (settings.title_weight, settings.b),
+        # A page with many headings, or many links to it, says no less with each.
         "heading": (settings.heading_weight, 0.0),
         "anchor": (settings.anchor_weight, 0.0),
         "meta": (settings.meta_weight, settings.b),
         "name": (settings.name_weight, settings.b),
     }
-    return Weighting("best", settings.k1, settings.b, fields)
-
-
-class Lifts:
-    """What is added to the first-pass scores of one search."""
-
-    def __init__(self, plan: Plan, settings: Settings, clicks: Mapping[str, float]) -> None:
-        self._plan, self._settings, self._clicks = plan, settings, clicks
-
-    def parts(self, score: float, key: int) -> dict[str, float]:
-        segment, doc = self._plan.snapshot.locate(key)
-        rank = segment.link_rank(doc)
-        return {"links": score * self._settings.link_lift * rank / (rank + 3)} if rank else {}
-
-    def total(self, score: float, key: int) -> float:
-        return sum(self.parts(score, key).values())
+    return Weighting("best", settings.k1, b, fields)

@@ -1,6 +1,6 @@
 """Hits. All but their scores is worked out when first read, from the snapshot that was searched."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, overload
@@ -33,8 +33,8 @@ class Results(Sequence["Hit"]):
     """The query that was searched, if it is not the one that was typed."""
     collapsed = True
     """Whether documents with the same content count as one."""
-    passages: Mapping[int, Span] = {}
-    """For hits that were found by meaning: by key, the characters that are to be the snippet."""
+    find_passage: Callable[[int], Span | None] | None = None
+    """Given the key of a hit that was found by meaning, the characters that are its snippet."""
 
     def __init__(
         self,
@@ -110,7 +110,11 @@ class _Details:
     """What the hits share. They do not refer to their Results, which would make a cycle."""
 
     def __init__(self, results: Results) -> None:
-        self.snapshot, self.plan, self.passages = results.snapshot, results.plan, results.passages
+        self.snapshot, self.plan, self.find_passage = (
+            results.snapshot,
+            results.plan,
+            results.find_passage,
+        )
         self.collapsed = results.collapsed and self.snapshot.has_fingerprints
         self._find_matches = results._find_matches
 
@@ -215,8 +219,8 @@ class Hit:
 
     @cached_property
     def _snippet(self) -> Snippet:
-        highlighter, passage = self._details.highlighter, self._details.passages.get(self._key)
-        if passage:
+        highlighter, find_passage = self._details.highlighter, self._details.find_passage
+        if find_passage and (passage := find_passage(self._key)):
             return highlighter.passage(self._segment, self._doc, self.document.text, passage)
         return highlighter.snippet(self._segment, self._doc, self._header[1])
 

@@ -1,12 +1,13 @@
 """Keyword search from end to end: parse, correct, rank, collapse copies."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from findling.history import History
 from findling.query.parser import parse
 from findling.search import best
 from findling.search.language import Language
+from findling.search.lifts import Lifts
 from findling.search.options import PLAIN_RANKS
 from findling.search.plan import Plan
 from findling.search.ranking import score_parts, top_by_column, top_by_date, top_by_score
@@ -88,10 +89,16 @@ class Searcher:
         weighting = best.weigh(plan, self.settings, self.language.stop_words)
         depth = max(count, best.RERANKED)
         ranking = distinct(plan.snapshot, lambda n: top_by_score(plan, weighting, n), depth)
-        lifts = best.Lifts(plan, self.settings, self.history.clicks())
-        lifted = [(score + lifts.total(score, key), key) for score, key in ranking[: best.RERANKED]]
-        lifted.sort(key=lambda hit: -hit[0])
-        return (lifted + ranking[best.RERANKED :])[:count]
+        lifts = Lifts(plan, weighting, self.settings, self.history.clicks())
+        return (lifts.rerank(ranking[: best.RERANKED]) + ranking[best.RERANKED :])[:count]
+
+    def first_pass_scores(self, plan: Plan, rank: str, keys: Iterable[int]) -> dict[int, float]:
+        """The scores of documents that rank too low for any lift."""
+        weighting = self._plain.get(rank) or best.weigh(
+            plan, self.settings, self.language.stop_words
+        )
+        locate = plan.snapshot.locate
+        return {key: sum(score_parts(plan, weighting, *locate(key)).values()) for key in keys}
 
     def explain(self, plan: Plan, rank: str, key: int) -> Explanation:
         segment, doc = plan.snapshot.locate(key)
@@ -112,7 +119,9 @@ class Searcher:
         leading = distinct(plan.snapshot, lambda n: top_by_score(plan, weighting, n), best.RERANKED)
         for score, leader in leading:
             if leader == key:
-                parts |= best.Lifts(plan, self.settings, self.history.clicks()).parts(score, key)
+                parts |= Lifts(plan, weighting, self.settings, self.history.clicks()).parts(
+                    score, key
+                )
         return parts
 
 
@@ -138,11 +147,21 @@ def distinct(snapshot: Snapshot, top: Callable[[int], Ranking], count: int) -> R
         ranking = top(min(depth, snapshot.doc_count))
         if not snapshot.has_fingerprints:
             return ranking
-        firsts: dict[int, tuple[float, int]] = {}
-        for score, key in ranking:
-            segment, doc = snapshot.locate(key)
-            fingerprint = segment.fingerprints[doc] if segment.fingerprints else 0
-            firsts.setdefault(fingerprint or ~key, (score, key))
+        firsts = first_copies(snapshot, ranking)
         if len(firsts) >= count or len(ranking) < depth:
-            return list(firsts.values())[:count]
+            return firsts[:count]
         depth *= 4
+
+
+def first_copies(snapshot: Snapshot, hits: Ranking) -> Ranking:
+    """Of the hits that are one document or have one content, the first."""
+    firsts: dict[int, tuple[float, int]] = {}
+    for hit in hits:
+        firsts.setdefault(content_of(snapshot, hit[1]), hit)
+    return list(firsts.values())
+
+
+def content_of(snapshot: Snapshot, key: int) -> int:
+    """A number that only copies share."""
+    segment, doc = snapshot.locate(key)
+    return (segment.fingerprints[doc] if segment.fingerprints else 0) or ~key

@@ -1,6 +1,7 @@
 """Running a sentence-embedding model: text in, a vector out."""
 
 import os
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -10,20 +11,18 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import numpy as np
 import onnxruntime
-from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
 from findling.errors import DamagedIndexError
 from findling.semantic.passages import split_passages
 from findling.semantic.record import ModelRecord
-
-Vector = NDArray[np.int8]
-"""A direction, scaled so that its largest part is ±127. Vectors are compared by their cosine."""
+from findling.semantic.shard import Vector, quantise
 
 WEIGHTS_NAME = "model.onnx"
 TOKENIZER_NAME = "tokenizer.json"
 
 _TITLE_LENGTH = 200  # Characters of a title that are read with each passage.
+_BYTES_IN_A_TOKEN = 2.5  # Real words have about 4 for each token, random letters under 2.
 _SHORTEST_SPLIT = 64  # Characters below which a passage is not worth halving again.
 
 
@@ -39,8 +38,10 @@ class Model:
             raise DamagedIndexError(folder, f"its model does not load ({error})") from error
         self._inputs = [node.name for node in self._session.get_inputs()]
 
-    def embed_query(self, text: str) -> Vector:
-        return self._run(self._tokenize(self.record.query_prefix + text))
+    def embed_query(self, *readings: str) -> Vector:
+        """The vector of a query, or one between those of several readings of it."""
+        vectors = [self._run(self._tokenize(self.record.query_prefix + one)) for one in readings]
+        return quantise(np.sum([one / np.linalg.norm(one) for one in vectors], axis=0))
 
     def embed_passage(self, title: str, text: str) -> list[tuple[int, int, Vector]]:
         """The start, end and vector of a passage, or of its pieces if it overflows the window.
@@ -56,6 +57,17 @@ class Model:
             for offset, stop in split_passages(text, len(text) * 2 // 3)
             for start, end, vector in self.embed_passage(title, text[offset:stop])
         ]
+
+    def understands(self, text: str) -> bool:
+        """Whether the text has a word that the model need not spell out almost letter by letter.
+
+        Strings of random letters are as similar to code and tables as a question is to its answer.
+        """
+        for word in re.findall(r"[^\W\d_]{2,}|[^\W\0-\u07ff]", text):
+            tokens = self.count_tokens(word)
+            if tokens == 1 or len(word.encode()) >= tokens * _BYTES_IN_A_TOKEN:
+                return True
+        return False
 
     def count_tokens(self, word: str) -> int:
         """How many pieces of its vocabulary the model needs to spell a word."""
@@ -86,13 +98,6 @@ class Model:
 @lru_cache(maxsize=2)
 def load_model(folder: Path, record: ModelRecord) -> Model:
     return Model(folder, record)
-
-
-def quantise(vectors: NDArray[np.floating]) -> Vector:
-    """One vector, or a row for each, at a byte for each part."""
-    largest = np.abs(vectors).max(axis=-1, keepdims=True)
-    scaled: NDArray[np.floating] = np.rint(vectors * (127 / np.maximum(largest, 1e-12)))
-    return scaled.astype(np.int8)
 
 
 def open_session(weights: Path, optimise_to: Path | None = None) -> onnxruntime.InferenceSession:

@@ -9,14 +9,12 @@ from numpy.typing import NDArray
 
 from findling.errors import DamagedIndexError
 from findling.semantic.graph import Graph, find_graph
-from findling.semantic.shard import Digests, Numbers, Shard, Similarities
+from findling.semantic.shard import Digests, Numbers, Shard, Similarities, Vector, quantise
 from findling.semantic.store import GRAPH_ROWS
-
-Vector = NDArray[np.int8]
 
 # How many rows each shard gives, for each neighbour wanted. The search widens when filters, or
 # documents with many near passages, use them up. The last try reads every row.
-_WIDTHS = (2, 20, None)
+_WIDTHS = (4, 20, None)
 
 _graphs: WeakKeyDictionary[Shard, Graph] = WeakKeyDictionary()
 
@@ -38,6 +36,14 @@ _NONE = Neighbours(np.empty(0, np.uint64), np.empty(0, np.float32), np.empty((0,
 def compare(shards: Sequence[Shard], query: Vector, digests: Digests) -> Neighbours:
     """Exactly how near these contents are. Those that have no vectors yet are left out."""
     return _best_of_each(_score(shard, query, shard.rows_of(digests)) for shard in shards)
+
+
+def centre_of(shards: Sequence[Shard], digest: int) -> Vector | None:
+    """The mean direction of a content's passages, if it has been embedded."""
+    for shard in shards:
+        if len(rows := shard.rows_of(np.array([digest], np.uint64))):
+            return quantise(shard.rows.scales[rows] @ shard.rows.vectors[rows])
+    return None
 
 
 def nearest(

@@ -19,6 +19,8 @@ from findling.semantic.files import DRAFT_NAME, checksum, publish
 Digests = NDArray[np.uint64]
 Numbers = NDArray[np.intp]
 Similarities = NDArray[np.float32]
+Vector = NDArray[np.int8]
+"""A direction, scaled so that its largest part is ±127. Vectors are compared by their cosine."""
 
 SUFFIX = ".shard"
 
@@ -69,6 +71,13 @@ class Shard:
     def rows_of(self, digests: Digests) -> Numbers:
         """The numbers of the rows that belong to these documents."""
         return find_all(self.rows.digests, digests)
+
+
+def quantise(vectors: NDArray[np.floating]) -> Vector:
+    """One vector, or a row for each, at a byte for each part."""
+    largest = np.abs(vectors).max(axis=-1, keepdims=True)
+    scaled: NDArray[np.floating] = np.rint(vectors * (127 / np.maximum(largest, 1e-12)))
+    return scaled.astype(np.int8)
 
 
 def find_all(ordered: Digests, wanted: Digests, sorter: Numbers | None = None) -> Numbers:
