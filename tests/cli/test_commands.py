@@ -142,7 +142,7 @@ def test_the_life_of_a_source(findling, tmp_path):
 
 def test_check_and_repair(findling, tmp_path):
     findling("add", plant(tmp_path / "root", {"a.txt": "heron"}))
-    (segment,) = (Path(os.environ["FINDLING_INDEX"]) / "segments").iterdir()
+    (segment,) = Path(os.environ["FINDLING_INDEX"]).glob("segments/*.terms")
     segment.write_bytes(segment.read_bytes()[:40])
     assert segment.name in findling("search", "heron", status=2).err
     assert segment.name in findling("check", status=2).out

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Any, Self
 
 from findling import links
-from findling.errors import FindlingError
+from findling.errors import DamagedIndexError, FindlingError
 from findling.extract import Reason
 from findling.index import Index
 from findling.library import registry, removal, running
@@ -40,7 +41,8 @@ class Library:
         self.index = Index(path, create=create, **settings)
         self.path = self.index.path
         self.settings = self.index.settings
-        registry.create_tables(self.index)
+        with suppress(DamagedIndexError):  # So that `check` is within reach.
+            registry.create_tables(self.index)
 
     def __enter__(self) -> Self:
         return self
@@ -165,6 +167,7 @@ class Library:
         """Check the index. What a repair loses, the next `update` reads again."""
         report = self.index.check(repair)
         if repair:
+            registry.create_tables(self.index)
             with open_ledger(self.index) as ledger:
                 running.mark_lost_documents(self.index, ledger)
         return report

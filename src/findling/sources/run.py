@@ -14,10 +14,10 @@ from findling.sources.commit import Commit
 from findling.sources.ledger import Ledger
 from findling.sources.progress import Listener, Progress, Summary
 from findling.sources.source import Source
+from findling.sources.workers import LocalWorkers, Workers, share_memory
 
 if TYPE_CHECKING:
     from findling.index import Index
-    from findling.sources.workers import Workers
 
 
 class Run(ExitStack):
@@ -51,8 +51,6 @@ class Run(ExitStack):
 
             workers = ClusterWorkers(self.workshop, self.settings.cluster)
         else:
-            from findling.sources.workers import LocalWorkers
-
             workers = LocalWorkers(self.workshop, self.settings)
         self._staff.callback(workers.close)
         return workers
@@ -90,4 +88,4 @@ class Run(ExitStack):
             if not self._merging.done():
                 return
             self._merging.result()
-        self._merging = self._merger.submit(self.index.merge)
+        self._merging = self._merger.submit(self.index.merge, share_memory(self.settings)[1])

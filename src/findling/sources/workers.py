@@ -7,7 +7,6 @@ from concurrent.futures import Future
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Protocol
 
-from findling.extract.isolation import ReaderPool
 from findling.platform import core_count
 from findling.settings import Settings
 
@@ -38,6 +37,8 @@ class LocalWorkers:
     remote = False
 
     def __init__(self, workshop: Workshop, settings: Settings) -> None:
+        from findling.extract.isolation import ReaderPool
+
         self.count, memory = share_memory(settings)
         self._pool = ReaderPool(self.count)
         self._workshop = replace(workshop, memory=memory)
