@@ -65,11 +65,13 @@ class Server(httpx.Client):
 
     def __init__(self, index, *flags):
         command = [sys.executable, "-m", "findling", "--index", index, "serve", "--port", "0"]
-        self.process = subprocess.Popen(
-            [*command, *flags], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
-        )
+        self._log = index.with_name(f"{id(self)}.log")
+        with self._log.open("w") as log:
+            self.process = subprocess.Popen(
+                [*command, *flags], stdout=subprocess.PIPE, stderr=log, text=True
+            )
         self.printed = self.process.stdout.readline().strip()
-        assert self.printed, self.process.communicate()[1]
+        assert self.printed, self._log.read_text()
         url = httpx.URL(self.printed)
         self.index = index
         self.home = str(url.copy_with(query=None))
@@ -100,7 +102,8 @@ class Server(httpx.Client):
         """End the process, and return what it wrote to standard error."""
         self.close()
         self.process.terminate()
-        return self.process.communicate(timeout=30)[1]
+        self.process.communicate(timeout=30)
+        return self._log.read_text()
 
 
 @contextmanager

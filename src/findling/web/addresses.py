@@ -14,10 +14,11 @@ def url(path: str, **parameters: object) -> str:
 
 def exact_parameter(query_string: bytes, name: str) -> str:
     """A parameter as `url` wrote it. Starlette would lose an undecodable file name's surrogates."""
+    value = dict(parse_qsl(query_string.decode("latin-1"), encoding="latin-1")).get(name, "")
     try:
-        return dict(parse_qsl(query_string.decode(), errors="surrogatepass")).get(name, "")
+        return value.encode("latin-1").decode(errors="surrogatepass")
     except UnicodeDecodeError:
-        raise UsageError(f"{name}: the address is not percent-encoded UTF-8") from None
+        raise UsageError(f"{name}: the value is not percent-encoded UTF-8") from None
 
 
 def is_web(id: str) -> bool:

@@ -52,9 +52,9 @@ class Search:
             correct=not self.exact,
         )
 
-    def url(self, **changes: Any) -> str:
+    def url(self, page: int = 1, **changes: Any) -> str:
         """The address of this search with some changes, at its first page unless told otherwise."""
-        return addresses.url("/search", **replace(self, **{"page": 1} | changes)._stated())
+        return addresses.url("/search", **replace(self, page=page, **changes)._stated())
 
     def carried(self) -> dict[str, object]:
         """What stays in force when other words are typed."""
