@@ -67,7 +67,7 @@ def _legacy_properties(item: Item) -> Content:
     from olefile import OleFileIO
 
     with OleFileIO(item.rewound()) as storage:
-        summary = storage.get_metadata()
+        summary: Any = storage.get_metadata()
 
     def text(value: object) -> str:
         if isinstance(value, bytes):
