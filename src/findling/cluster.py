@@ -39,8 +39,9 @@ class Cluster:
 
     def __init__(self, address: str) -> None:
         self.address = address
+        connect: Any = distributed.Client  # Its methods have no types.
         try:
-            self._client: Any = distributed.Client(address, set_as_default=False)
+            self._client = connect(address, set_as_default=False)
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise ClusterError(f"No Dask scheduler answers at {address}: {error}") from error
         try:

@@ -265,3 +265,14 @@ def test_every_command_and_flag_is_documented():
         assert f"`{name}" in page
         for flag in re.findall(r"(?<![\w`-])--(?!no-)[a-z-]+", parser.format_help()):
             assert flag in page
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have other folders")
+@pytest.mark.parametrize(
+    ("xdg", "folder"), [("", ".local/share"), ("relative", ".local/share"), ("{}/data", "data")]
+)
+def test_the_default_index_is_in_the_data_folder(findling, monkeypatch, tmp_path, xdg, folder):
+    monkeypatch.delenv("FINDLING_INDEX")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("XDG_DATA_HOME", xdg.format(tmp_path))
+    assert f"no index in {tmp_path}/{folder}/findling " in findling("status", status=2).err

@@ -1,5 +1,7 @@
 """The command line. A command's module is imported only when it runs, so a search starts fast."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -11,6 +13,8 @@ from findling.errors import FindlingError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        _spare_the_collector()
     terminal.prepare()
     name, args = parse(sys.argv[1:] if argv is None else argv)
     module = import_module(f"findling.cli.{COMMANDS[name].module}")
@@ -31,3 +35,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.excepthook(*sys.exc_info())  # A bug. Python's own status, 1, would say "no hits".
         return terminal.ERROR
     return status or 0
+
+
+def _spare_the_collector() -> None:
+    """Looking for cycles among fresh imports, and again at exit, would be a tenth of a search."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)

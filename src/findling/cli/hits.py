@@ -28,7 +28,7 @@ def print_results(results: Results, args: Namespace, offset: int = 0) -> None:
 
 
 def _describe(hit: Hit, number: int, style: Style) -> str:
-    facts = [hit.page and f"page {hit.page}", hit.date and f"{hit.date:%Y-%m-%d}"]
+    facts = [f"page {hit.page}" if hit.page else "", f"{hit.date:%Y-%m-%d}" if hit.date else ""]
     place = [style.link(hit.id), style(", ".join(filter(None, facts)), DIM)]
     if hit.offline:
         place.append(style("offline", YELLOW))

@@ -3,10 +3,10 @@
 import os
 from argparse import Namespace
 
+from findling.platform import data_folder
+
 
 def index_folder(args: Namespace) -> str:
     if chosen := args.index or os.environ.get("FINDLING_INDEX"):
         return os.path.expanduser(chosen)
-    import platformdirs
-
-    return platformdirs.user_data_dir("findling", appauthor=False)
+    return os.path.join(data_folder(), "findling")

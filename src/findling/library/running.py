@@ -13,6 +13,7 @@ from findling.sources.ledger import Ledger, unpack
 from findling.sources.progress import Listener, Progress, Summary
 from findling.sources.run import Run
 from findling.sources.source import LOCAL_KINDS, WEB_KINDS, Kind, Source, SourceError
+from findling.sources.workers import share_memory
 
 RETRY_SECONDS = 0.2
 
@@ -108,7 +109,7 @@ def tidy(index: Index, progress: Listener | None, stop: Event) -> None:
         links.refresh(index)
     if not stop.is_set():
         report(Progress("merging"))
-        index.merge()
+        index.merge(share_memory(index.settings)[1])
     if not stop.is_set() and index.embedded:
         embed(index, progress, stop)
 

@@ -59,7 +59,7 @@ class Survey:
         if self.source.kind is Kind.FILE:
             return iter([look_at(root)])
         rules = Rules(root, self.source.options.over(self._run.settings), self._run.index.path)
-        return walk(root, rules, self._focus and self._focus.__contains__)
+        return walk(root, rules, self._focus.__contains__ if self._focus else None)
 
     def _items(self) -> Iterator[Item]:
         ledger = self._run.ledger

@@ -28,7 +28,7 @@ FIRST_BATCH_SECONDS = 0.4
 """Short, so that there are results to search almost at once."""
 BATCH_SECONDS = 4.0
 """Long, because each batch is a segment, and small segments must be merged."""
-SHORTEST_BATCH_SECONDS = 0.3
+SHORTEST_BATCH_SECONDS = 0.4
 POLL_SECONDS = 0.1
 MAX_BATCH_FILES = 10_000
 MAX_BACKLOG_FILES = 100_000
@@ -63,9 +63,11 @@ class _Backlog:
 
     def take(self, workers: int) -> list[Job]:
         """One worker's share of what is left, so that all finish at about the same time."""
-        goal = max(0, self._weight - max(self._weight // workers, self._least))
+        rest = self._weight - max(self._weight // workers, self._least)
+        if rest < self._least // 2:
+            rest = 0
         batch: list[Job] = []
-        while self._weight > goal and len(batch) < MAX_BATCH_FILES:
+        while self._weight > rest and len(batch) < MAX_BATCH_FILES:
             batch.append(self._jobs.popleft())
             self._weight -= _weight(batch[-1])
         return batch
