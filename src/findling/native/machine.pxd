@@ -48,3 +48,11 @@ cdef extern from * nogil:
     void want_huge_pages(void* at, size_t size)
     const u64 ONE "((uint64_t)1)"
     const u64 ALL_BITS "UINT64_MAX"
+
+# One bit for each of `count` bytes that are 0 or 1: a portable "move mask".
+cdef inline u64 bits_of(const u8* flags, size_t count) noexcept nogil:
+    cdef u64 bits = 0
+    cdef size_t i
+    for i in range(count // 8):
+        bits |= load64(flags + 8 * i) * 0x0102040810204080ULL >> 56 << 8 * i
+    return bits

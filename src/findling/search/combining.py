@@ -40,7 +40,7 @@ def unite(field: FieldIndex, lists: list, phrases: list | None) -> PostingList:
         _load(address(member.postings), encoder)
         tally.take(encoder, False)
     phrase: PhraseMatcher
-    for phrase in phrases:
+    for phrase in phrases or ():
         with cython.nogil:
             _load_phrase(phrase, encoder)
         tally.take(encoder, True)
@@ -48,7 +48,7 @@ def unite(field: FieldIndex, lists: list, phrases: list | None) -> PostingList:
     with cython.nogil:
         tally.give(encoder)
         if encoder.count:
-            encoder.write(out, cython.NULL, 0)
+            encoder.write(out, cython.NULL, 0, False)
     field.spare_tools.append((encoder, tally))
     return open_postings(out, Text(out.data, out.size), field.doc_count) if out.size else None
 

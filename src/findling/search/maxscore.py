@@ -7,11 +7,22 @@ so the bounds of the next leader leave it out. What is too long to lead is left 
 
 import cython
 from cython import address, bint, cast, cfunc, exceptval, nogil, size_t
-from cython.cimports.findling.native.machine import ONE, dispatched, f32, popcount, u32, u64, u64_p
+from cython.cimports.findling.native.machine import (
+    ONE,
+    bits_of,
+    dispatched,
+    f32,
+    trailing_zeros,
+    u8,
+    u8_p,
+    u32,
+    u64,
+    u64_p,
+)
 from cython.cimports.findling.search.collector import Clause, Collector
 from cython.cimports.findling.search.sweep import sweep
-from cython.cimports.findling.storage.packed import Ascending, ascend
-from cython.cimports.findling.storage.postings import Postings, seek
+from cython.cimports.findling.storage.packed import BLOCK, BLOCK_BITS, Packed, frame_of, unpack
+from cython.cimports.findling.storage.postings import Postings, rank_of, seek
 
 Clauses = cython.typedef(cython.pointer[Clause])
 Batch = cython.struct(count=u32, docs=u32[128], bounds=f32[128])
@@ -79,21 +90,39 @@ def _lead(collector: Collector, first: size_t) -> dispatched:
 @exceptval(check=False)
 def _gather(leader: Clauses, others: f32, threshold: f32, batch: Batches) -> cython.void:
     """Take the leader's next postings that could reach the threshold with the others' help."""
-    docs: Ascending = leader.postings.docs
-    impacts: cython.p_uchar = leader.postings.impacts
+    postings: cython.pointer[cython.const[Postings]] = leader.postings
     slope: f32 = leader.slope
     ceiling: f32 = leader.ceiling
-    end: u32 = min(leader.cursor + BATCH, leader.postings.count)
+    least: u8 = cast(u8, min(max((threshold - others) / slope, 0), 255)) if slope else 0
+    last: u64 = postings.doc_count - 1
     kept: u32 = 0
-    i: u32
-    for i in range(leader.cursor, end):
-        bound: f32 = min(slope * impacts[i], ceiling) + others
-        batch.docs[kept], batch.bounds[kept] = i, bound
-        kept += bound >= threshold
-    last: u64 = leader.postings.doc_count - 1
-    for i in range(kept):
-        batch.docs[i] = min(ascend(address(docs), batch.docs[i]), last)
-    leader.cursor, batch.count = end, kept
+    while kept + BLOCK <= BATCH and leader.cursor < postings.count:
+        impacts: u8_p = postings.impacts + leader.cursor
+        passing: u64 = _at_least(impacts, least)
+        passing &= (ONE << min(postings.count - leader.cursor, cast(u32, BLOCK))) - 1
+        if passing:
+            frame: Packed = frame_of(address(postings.docs), leader.cursor >> BLOCK_BITS)
+            base: u64 = unpack(address(postings.docs.bases), leader.cursor >> BLOCK_BITS)
+            while passing:
+                i: u32 = trailing_zeros(passing)
+                batch.docs[kept] = min(base + unpack(address(frame), i), last)
+                batch.bounds[kept] = min(slope * impacts[i], ceiling) + others
+                kept += 1
+                passing &= passing - 1
+        leader.cursor += BLOCK
+    batch.count = kept
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _at_least(impacts: u8_p, least: u8) -> u64:
+    """A bit for each impact of a block that is high enough."""
+    flags: u8[BLOCK]
+    i: size_t
+    for i in range(BLOCK):
+        flags[i] = impacts[i] >= least
+    return bits_of(flags, BLOCK)
 
 
 @cfunc
@@ -154,9 +183,9 @@ def _look_up_dense(
     for i in range(batch.count):
         doc: u32 = batch.docs[i]
         bits: u64 = postings.bits[doc >> 6]
-        index: u32 = postings.ranks[doc >> 6] + popcount(bits & ((ONE << (doc & 63)) - 1))
+        index: u32 = rank_of(postings, doc >> 6, (ONE << (doc & 63)) - 1)
         present: u32 = -cast(u32, bits >> (doc & 63) & 1)
-        impacts[i] = postings.impacts[min(index, postings.count - 1) & present] & present
+        impacts[i] = postings.impacts[index & present] & present
 
 
 @cfunc
@@ -168,5 +197,5 @@ def _look_up_sparse(clause: Clauses, batch: Batches, impacts: cython.pointer[u32
     seek(postings, batch.docs, batch.count, address(clause.cursor), indexes)
     i: u32
     for i in range(batch.count):
-        present: u32 = -cast(u32, ascend(address(postings.docs), indexes[i]) == batch.docs[i])
-        impacts[i] = postings.impacts[indexes[i]] & present
+        present: u32 = -cast(u32, indexes[i] < postings.count)
+        impacts[i] = postings.impacts[indexes[i] & present] & present

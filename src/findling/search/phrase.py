@@ -5,7 +5,7 @@ from cython import address, cast, cfunc, exceptval, nogil, size_t
 from cython.cimports.cpython.mem import PyMem_Free, PyMem_Malloc
 from cython.cimports.findling.native.buffer import Buffer
 from cython.cimports.findling.native.machine import ALL_BITS, ONE, i64, u32, u64, u64_p
-from cython.cimports.findling.storage.packed import ascend, unpack
+from cython.cimports.findling.storage.packed import unframe
 from cython.cimports.findling.storage.postings import PostingList, find_posting
 
 Slots = cython.typedef(cython.pointer[Slot])
@@ -141,8 +141,8 @@ class PhraseMatcher:
 @nogil
 @exceptval(check=False)
 def _aim(slot: Slots, index: u64) -> cython.void:
-    slot.first = slot.cursor = index + ascend(address(slot.postings.surplus), index)
-    end: u64 = index + 1 + ascend(address(slot.postings.surplus), index + 1)
+    slot.first = slot.cursor = index + unframe(address(slot.postings.counts), index)
+    end: u64 = index + 1 + unframe(address(slot.postings.counts), index + 1)
     slot.end = min(end, slot.postings.positions.last + 1)
 
 
@@ -150,15 +150,17 @@ def _aim(slot: Slots, index: u64) -> cython.void:
 @nogil
 @exceptval(check=False)
 def _position(slot: Slots) -> u64:
-    return unpack(address(slot.postings.positions), slot.cursor) >> slot.postings.span_bits
+    return unframe(address(slot.postings.positions), slot.cursor) >> slot.postings.span_bits
 
 
 @cfunc
 @nogil
 @exceptval(check=False)
 def _span(slot: Slots) -> u64:
+    if not slot.postings.span_bits:
+        return 1
     mask: u64 = (ONE << slot.postings.span_bits) - 1
-    return 1 + (unpack(address(slot.postings.positions), slot.cursor) & mask)
+    return 1 + (unframe(address(slot.postings.positions), slot.cursor) & mask)
 
 
 @cfunc

@@ -9,10 +9,10 @@ import cython
 from cython import address, bint, cast, cfunc, exceptval, nogil, size_t
 from cython.cimports.findling.native.machine import (
     ONE,
+    bits_of,
     dispatched,
     f32,
     f32_p,
-    load64,
     popcount,
     trailing_zeros,
     u8,
@@ -22,7 +22,15 @@ from cython.cimports.findling.native.machine import (
     u64_p,
 )
 from cython.cimports.findling.search.collector import Clause, Collector
-from cython.cimports.findling.storage.packed import Ascending, ascend
+from cython.cimports.findling.storage.packed import (
+    BLOCK,
+    BLOCK_BITS,
+    Framed,
+    Packed,
+    frame_of,
+    unpack,
+)
+from cython.cimports.findling.storage.postings import rank_of
 from cython.cimports.libc.string import memset
 
 Clauses = cython.typedef(cython.pointer[Clause])
@@ -31,7 +39,6 @@ Windows = cython.typedef(cython.pointer[Window])
 Lists = cython.struct(clauses=cython.pointer[Clauses], size=size_t, sparse=bint)
 
 FEW = cython.declare(u32, 4)  # Up to so many candidates in a word are bounded one by one.
-GATHER_BITS = cython.declare(u64, 0x0102040810204080)  # Times eight flag bytes: eight bits on top.
 
 
 def sweep(collector: Collector, first: size_t) -> dispatched:
@@ -91,19 +98,26 @@ def _add_impacts(clause: Clauses, impacts: u8_p, count: size_t, bounds: f32_p) -
 @nogil
 @exceptval(check=False)
 def _scatter(clause: Clauses, window: Windows) -> cython.void:
-    docs: Ascending = clause.postings.docs
+    docs: Framed = clause.postings.docs
+    impacts: u8_p = clause.postings.impacts
     slope: f32 = clause.slope
     ceiling: f32 = clause.ceiling
+    limit: u64 = 64 * window.size
     index: u32 = clause.cursor
-    while index < clause.postings.count:
-        at: u64 = ascend(address(docs), index) - 64 * window.first
-        if at >= 64 * window.size:
-            break
-        bound: f32 = window.sparse_bounds[at] + min(slope * clause.postings.impacts[index], ceiling)
-        window.sparse_bounds[at] = bound
-        window.sparse_tops[at >> 6] = max(window.sparse_tops[at >> 6], bound)
-        window.sparse_bits[at >> 6] |= ONE << (at & 63)
-        index += 1
+    while index <= docs.last:
+        frame: Packed = frame_of(address(docs), index >> BLOCK_BITS)
+        base: u64 = unpack(address(docs.bases), index >> BLOCK_BITS) - 64 * window.first
+        end: u32 = (index >> BLOCK_BITS << BLOCK_BITS) + frame.last + 1
+        while index < end:
+            at: u64 = base + unpack(address(frame), index % BLOCK)
+            if at >= limit:
+                clause.cursor = index
+                return
+            bound: f32 = window.sparse_bounds[at] + min(slope * impacts[index], ceiling)
+            window.sparse_bounds[at] = bound
+            window.sparse_tops[at >> 6] = max(window.sparse_tops[at >> 6], bound)
+            window.sparse_bits[at >> 6] |= ONE << (at & 63)
+            index += 1
     clause.cursor = index
 
 
@@ -141,7 +155,7 @@ def _narrow(lists: Lists, threshold: f32, allowed: u64_p, window: Windows) -> u6
     for i in range(WORDS):
         window.candidates[i] &= held[i]
         flags[i] = (window.candidates[i] != 0) & (window.bounds[i] >= threshold)
-    return _bits_of(flags)
+    return bits_of(flags, 64)
 
 
 @cfunc
@@ -193,11 +207,9 @@ def _collect_word(collector: Collector, lists: Lists, window: Windows, at: size_
 @nogil
 @exceptval(check=False)
 def _add_ranked_impacts(clause: Clauses, word: size_t, wanted: u64, bounds: f32_p) -> cython.void:
-    bits: u64 = clause.postings.bits[word]
-    wanted &= bits
+    wanted &= clause.postings.bits[word]
     while wanted:
-        index: u32 = clause.postings.ranks[word] + popcount(bits & (wanted - 1) & ~wanted)
-        impact: u8 = clause.postings.impacts[min(index, clause.postings.count - 1)]
+        impact: u8 = clause.postings.impacts[rank_of(clause.postings, word, (wanted - 1) & ~wanted)]
         bounds[trailing_zeros(wanted)] += min(clause.slope * impact, clause.ceiling)
         wanted &= wanted - 1
 
@@ -211,15 +223,4 @@ def _reaching(bounds: f32_p, threshold: f32) -> u64:
     i: size_t
     for i in range(64):
         flags[i] = bounds[i] >= threshold
-    return _bits_of(flags)
-
-
-@cfunc
-@nogil
-@exceptval(check=False)
-def _bits_of(flags: u8_p) -> u64:
-    bits: u64 = 0
-    i: size_t
-    for i in range(8):
-        bits |= load64(flags + 8 * i) * GATHER_BITS >> 56 << 8 * i
-    return bits
+    return bits_of(flags, 64)

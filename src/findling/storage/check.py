@@ -10,7 +10,7 @@ from pathlib import Path
 from findling.errors import DamagedIndexError
 from findling.storage.catalog import Catalog, Entry, read_commit
 from findling.storage.lexicon import Lexicon
-from findling.storage.mapped import MappedFile
+from findling.storage.mapped import MappedFile, Offsets
 from findling.storage.record import decode_record, decode_string
 from findling.storage.segment import SegmentFiles, TermFile
 from findling.storage.snapshot import deletions, open_segment
@@ -90,7 +90,7 @@ def _verify_terms(file: TermFile) -> None:
 
 
 def _verify_records(files: SegmentFiles) -> None:
-    starts = files.column("record_starts")
+    starts = files.record_starts
     size = count = 0
     for count, record in enumerate(files.store.records(), 1):
         size += len(record)
@@ -199,7 +199,7 @@ def _readable(path: Path) -> Iterator[tuple[int, bytes | str]]:
 
 def _read_alone(store: Store | None, terms: TermFile, doc: int) -> bytes | None:
     if store is not None:
-        starts = terms.column("record_starts")
+        starts = Offsets(terms.file, "record_starts")
         block, skip = divmod(starts[doc], BLOCK)
         with suppress(DamagedIndexError, ValueError):
             size = starts[doc + 1] - starts[doc]

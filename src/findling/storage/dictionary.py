@@ -3,12 +3,12 @@
 import cython
 from cython import bint, cast, cfunc, exceptval, nogil, size_t
 from cython.cimports.findling.native.buffer import Buffer
-from cython.cimports.findling.native.machine import u8, u32, u64, u64_p
+from cython.cimports.findling.native.machine import u8, u8_p, u32, u64, u64_p
 from cython.cimports.findling.native.strings import StringTable, Text, bytes_of, text_of
 
 from findling.analysis.stemming import stemmers
 from findling.storage.lexicon import write_lexicon
-from findling.storage.packed import ascending, packed
+from findling.storage.packed import framed, packed
 
 
 @cython.final
@@ -22,6 +22,7 @@ class Dictionary:
         self.sorted_numbers = arrivals.sorted_numbers()
         self.order = cast(u64_p, self.sorted_numbers.data)
         self.frequencies, self.member_starts, self.members = Buffer(), Buffer(), Buffer()
+        self.shared = Buffer()  # For each term, whether another has its stem.
         self.frequencies.zeros(8 * self.term_count)
 
     def note_frequency(self, term: size_t, documents: u64) -> cython.void:
@@ -41,8 +42,9 @@ class Dictionary:
         for language, stemmer in enumerate(stemmers(languages)):
             _stem_all(terms, language, stemmer.stemWord, stems, pairs)
         _group_by_stem(pairs, stems.count, self.member_starts, self.members)
+        _mark_shared(pairs, self.member_starts, self.shared.zeros(self.term_count))
         write_lexicon(container, "stems", stems)
-        container.add("stems.member_starts", ascending(self.member_starts))
+        container.add("stems.member_starts", framed(self.member_starts))
         container.add("stems.members", packed(self.members))
 
 
@@ -85,3 +87,12 @@ def _group_by_stem(pairs: Buffer, stem_count: size_t, member_starts: Buffer, mem
     for i in reversed(range(pairs.size // 8)):
         starts[values[i] >> 32] -= 1
         grouped[starts[values[i] >> 32]] = cast(u32, values[i])
+
+
+@cfunc
+def _mark_shared(pairs: Buffer, member_starts: Buffer, shared: u8_p):
+    values: u64_p = cast(u64_p, pairs.data)
+    starts: u64_p = cast(u64_p, member_starts.data)
+    i: size_t
+    for i in range(pairs.size // 8):
+        shared[cast(u32, values[i])] |= starts[(values[i] >> 32) + 1] - starts[values[i] >> 32] > 1

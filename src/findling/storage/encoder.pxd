@@ -9,6 +9,8 @@ cdef enum:
     POSITIONAL = 4
     SPAN_SHIFT = 5
 
+    FAR_BITS = 10  # So many words of a bitmap hold no more postings than 16 bits can count.
+
 cdef struct Norm:  # BM25 saturates as tf / (tf + base + slope * length).
     double base, slope
 
@@ -23,7 +25,7 @@ cdef class Encoder:
     cdef u8_p impacts
     cdef Buffer memory
 
-    cdef int write(self, Buffer out, u64_p positions, u32 span_bits) except -1 nogil
+    cdef int write(self, Buffer out, u64_p positions, u32 span_bits, bint seldom) except -1 nogil
     cdef int _write_bitmap(self, Buffer out) except -1 nogil
     cdef int _write_direct_impacts(self, Buffer out) except -1 nogil
 

@@ -18,11 +18,11 @@ from cython.cimports.findling.native.machine import (
     u64_p,
 )
 from cython.cimports.findling.storage.mapped import Column
-from cython.cimports.findling.storage.packed import unpack, write_ascending, write_packed
+from cython.cimports.findling.storage.packed import unpack, write_framed
 
 # A list in at least one of so many documents is a bitmap; and has an impact for every document.
-DENSE_SHARE = cython.declare(u64, 40)
-DIRECT_SHARE = cython.declare(u64, 8)
+DENSE_SHARE = cython.declare(u64, 28)
+DIRECT_SHARE = cython.declare(u64, 6)
 MIN_DENSE = cython.declare(u32, 128)  # postings; a shorter list is searched as quickly.
 
 
@@ -62,11 +62,14 @@ class Encoder:
             for doc in range(doc_count):
                 self.norms[doc] = norm.base + norm.slope * values[doc]
 
-    def write(self, out: Buffer, positions: u64_p, span_bits: u32) -> cython.int:
-        """Append the list, which uses it up. `out` must begin at a multiple of eight bytes."""
+    def write(self, out: Buffer, positions: u64_p, span_bits: u32, seldom: bint) -> cython.int:
+        """Append the list, which uses it up. `out` must begin at a multiple of eight bytes.
+
+        A list that is `seldom` ranked by is kept small at some cost in speed.
+        """
         count: u32 = self.count
         dense: bint = count >= MIN_DENSE and count * DENSE_SHARE >= self.doc_count
-        direct: bint = dense and count * DIRECT_SHARE >= self.doc_count
+        direct: bint = dense and not seldom and count * DIRECT_SHARE >= self.doc_count
         out.push_varint(count)
         header: u8_p = out.extend(2)
         header[0] = DENSE * dense | DIRECT * direct | span_bits << SPAN_SHIFT
@@ -75,28 +78,39 @@ class Encoder:
         if dense:
             self._write_bitmap(out)
         else:
-            write_ascending(out, self.docs, count)
+            write_framed(out, self.docs, count)
         if direct:
             self._write_direct_impacts(out)
         else:
             out.append(self.impacts, count)
+        i: size_t
+        if not positions:
+            for i in range(count):
+                self.frequencies[i] = cast(u32, self.frequencies[i])
+            return write_framed(out, self.frequencies, count)
         surplus: u64 = _sum_surplus(self.frequencies, count)
-        write_ascending(out, self.frequencies, count + 1)
-        return write_packed(out, positions, count + surplus) if positions else 0
+        write_framed(out, self.frequencies, count + 1)
+        return write_framed(out, positions, count + surplus)
 
     def _write_bitmap(self, out: Buffer) -> cython.int:
         words: size_t = (cast(size_t, self.doc_count) + 63) >> 6
         out.zeros(-out.size & 7)
-        bits: u64_p = cast(u64_p, out.zeros(13 * words))
-        ranks: u32_p = cast(u32_p, bits + words)
+        far_count: size_t = (words >> FAR_BITS) + 1
+        bits: u64_p = cast(u64_p, out.zeros(11 * words + 4 * far_count))
+        far_ranks: u32_p = cast(u32_p, bits + words)
+        ranks: cython.p_ushort = cast(cython.p_ushort, far_ranks + far_count)
         tops: u8_p = cast(u8_p, ranks + words)
         i: size_t
         for i in range(self.count):
             doc: u64 = self.docs[i]
             bits[doc >> 6] |= ONE << (doc & 63)
             tops[doc >> 6] = max(tops[doc >> 6], self.impacts[i])
-        for i in range(1, words):
-            ranks[i] = ranks[i - 1] + popcount(bits[i - 1])
+        rank: u32 = 0
+        for i in range(words):
+            if not i % (1 << FAR_BITS):
+                far_ranks[i >> FAR_BITS] = rank
+            ranks[i] = rank - far_ranks[i >> FAR_BITS]
+            rank += popcount(bits[i])
         return 0
 
     def _write_direct_impacts(self, out: Buffer) -> cython.int:

@@ -19,7 +19,7 @@ from cython.cimports.findling.storage.encoder import Encoder, Tally
 from cython.cimports.findling.storage.packed import bit_width
 from cython.cimports.libc.string import memchr
 
-from findling.storage.packed import ascending, packed
+from findling.storage.packed import framed, packed
 
 SEPARATOR = cython.declare(u32, 0xFFFFFFFF)  # The code between two values of a field,
 GAP = cython.declare(u32, 100)  # which puts so many positions between them.
@@ -128,7 +128,7 @@ class Inverter:
             self._write_stems()
         self.starts.push(self.written + self.out.size)
         self.container.add(f"{name}.postings", self.out)
-        self.container.add(f"{name}.starts", ascending(self.starts))
+        self.container.add(f"{name}.starts", framed(self.starts))
         self.container.add(f"{name}.lengths", packed(field.lengths))
         self.container.add(f"{name}.peaks", packed(self.peaks))
         return {"words": field.total_length, "documents": field.filled}
@@ -191,7 +191,10 @@ class Inverter:
                 span_bits: u32 = _extract_positions(self._first(term), count, positions)
                 self.dictionary.note_frequency(term, self.encoder.count)
                 self._note_peaks()
-                self.encoder.write(self.out, positions, span_bits)
+                # Only a query in quotes uses a form that shares its stem.
+                self.encoder.write(
+                    self.out, positions, span_bits, self.dictionary.shared.data[term]
+                )
         return 0
 
     @cfunc
@@ -215,7 +218,7 @@ class Inverter:
                     self.tally.take(self.encoder, False)
                 self.tally.give(self.encoder)
                 self._note_peaks()
-                self.encoder.write(self.out, cython.NULL, 0)
+                self.encoder.write(self.out, cython.NULL, 0, False)
         return 0
 
     @cfunc

@@ -10,7 +10,7 @@ cdef class Lexicon:
     cdef readonly size_t count
     cdef u64 seed
     cdef Text blob
-    cdef Ascending starts
+    cdef Framed starts
     cdef Packed slots
 
     cdef int load(self, size_t number, Text* out) except -1 nogil

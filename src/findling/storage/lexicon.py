@@ -15,7 +15,7 @@ from cython.cimports.findling.native.strings import (
 from cython.cimports.findling.storage.mapped import MappedFile
 from cython.cimports.libc.string import memcmp
 
-from findling.storage.packed import ascending, packed
+from findling.storage.packed import framed, packed
 
 TAG_BITS = cython.declare(u32, 3)  # Of the hash, beside each number: most misses read no string.
 TAG = cython.declare(u64, 7)
@@ -32,7 +32,7 @@ def write_lexicon(container: object, name: str, table: StringTable) -> None:
     seed.push(table.seed)
     container.add(f"{name}.seed", seed)
     container.add(f"{name}.strings", table.blob)
-    container.add(f"{name}.starts", ascending(table.starts))
+    container.add(f"{name}.starts", framed(table.starts))
     container.add(f"{name}.slots", packed(slots))
 
 
@@ -43,9 +43,9 @@ class Lexicon:
         self.file = file
         self.seed = int.from_bytes(file.contents(f"{name}.seed")[:8], "little")
         self.blob = file.section(f"{name}.strings")
-        self.starts = file.ascending(f"{name}.starts")
+        self.starts = file.framed(f"{name}.starts")
         self.slots = file.packed(f"{name}.slots")
-        self.count = self.starts.offsets.last
+        self.count = self.starts.last
 
     def load(self, number: size_t, out: cython.pointer[Text]) -> cython.int:
         self.file.piece(self.blob, address(self.starts), number, out)

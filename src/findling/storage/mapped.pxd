@@ -19,10 +19,15 @@ cdef class MappedFile:
     cdef int fail(self, const char* problem) except -1 nogil
     cdef Text section(self, str name) except *
     cdef Packed packed(self, str name) except *
-    cdef Ascending ascending(self, str name) except *
+    cdef Framed framed(self, str name) except *
     cdef i64 read(self, const Packed* array, size_t index) except -1 nogil
-    cdef i64 read_rising(self, const Ascending* array, size_t index) except -1 nogil
-    cdef int piece(self, Text blob, const Ascending* starts, size_t index, Text* out) except -1 nogil
+    cdef i64 read_in_frame(self, const Framed* array, size_t index) except -1 nogil
+    cdef int piece(self, Text blob, const Framed* starts, size_t index, Text* out) except -1 nogil
+
+@cython.final
+cdef class Offsets:
+    cdef MappedFile file
+    cdef Framed values
 
 @cython.final
 cdef class Column:

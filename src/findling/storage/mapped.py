@@ -14,11 +14,13 @@ from cython.cimports.findling.native.buffer import Buffer
 from cython.cimports.findling.native.machine import i64, load64, u8_p
 from cython.cimports.findling.native.strings import Text
 from cython.cimports.findling.storage.packed import (
+    BLOCK,
     BLOCK_BITS,
-    Ascending,
+    Framed,
     Packed,
     Reader,
-    read_ascending,
+    frame_of,
+    read_framed,
     read_packed,
     read_varint,
     unpack,
@@ -110,14 +112,15 @@ class MappedFile:
             self.fail("an array runs past its section")
         return array
 
-    def ascending(self, name: str) -> Ascending:
+    def framed(self, name: str) -> Framed:
         section: Text = self.section(name)
         reader: Reader = Reader(section.data, section.data + section.size, False)
         self.verify(section.data, 16)
-        array: Ascending = read_ascending(address(reader), read_varint(address(reader)))
+        array: Framed = read_framed(address(reader), read_varint(address(reader)))
         if reader.overrun:
             self.fail("an array runs past its section")
-        self.verify(array.offsets.data - 1, 1)
+        self.verify(array.frames.data - 1, 1)
+        self.read(address(array.frames), array.frames.last)
         return array
 
     def read(self, array: cython.pointer[cython.const[Packed]], index: size_t) -> i64:
@@ -125,24 +128,39 @@ class MappedFile:
         self.verify(array.data + (min(index, array.last) * array.width >> 3), 8)
         return unpack(array, index)
 
-    def read_rising(self, array: cython.pointer[cython.const[Ascending]], index: size_t) -> i64:
+    def read_in_frame(self, array: cython.pointer[cython.const[Framed]], index: size_t) -> i64:
         base: i64 = self.read(address(array.bases), index >> BLOCK_BITS)
-        return base + self.read(address(array.offsets), index)
+        self.read(address(array.frames), index >> BLOCK_BITS)
+        frame: Packed = frame_of(array, index >> BLOCK_BITS)
+        return base + self.read(address(frame), index % BLOCK)
 
     def piece(
         self,
         blob: Text,
-        starts: cython.pointer[cython.const[Ascending]],
+        starts: cython.pointer[cython.const[Framed]],
         index: size_t,
         out: cython.pointer[Text],
     ) -> cython.int:
         """Point `out` at the bytes of a blob from one start to the next, not yet verified."""
-        start: size_t = self.read_rising(starts, index)
-        end: size_t = self.read_rising(starts, index + 1)
+        start: size_t = self.read_in_frame(starts, index)
+        end: size_t = self.read_in_frame(starts, index + 1)
         if not start <= end <= blob.size:
             self.fail("an offset lies outside its section")
         out[0] = Text(blob.data + start, end - start)
         return 0
+
+
+@cython.final
+@cython.cclass
+class Offsets:
+    """Rising integers that are read one at a time."""
+
+    def __init__(self, file: MappedFile, name: str) -> None:
+        self.file = file
+        self.values = file.framed(name)
+
+    def __getitem__(self, index: size_t) -> int:
+        return self.file.read_in_frame(address(self.values), index)
 
 
 @cython.final

@@ -15,23 +15,31 @@ cdef struct Packed:
     size_t last  # The highest index that may be read.
     u32 width  # bits
 
-cdef struct Ascending:
-    Packed bases  # The first value of each block,
-    Packed offsets  # and each value's distance from that.
+cdef struct Framed:  # Frame-of-reference coding, by blocks of 32 values.
+    Packed bases  # Each block's least value,
+    Packed frames  # and where its distances from that lie, in 4 bytes, above 6 bits of their width.
+    u8_p data
+    size_t size, last
 
-# These two are here so that every kernel can inline them. They never read outside the array,
-# whatever index a damaged file leads to.
+# These are here so that every kernel can inline them. Whatever index a damaged file leads to, they
+# read at most 256 bytes past the array, and every file's directory is longer than that.
 cdef inline u64 unpack(const Packed* array, size_t index) noexcept nogil:
     cdef size_t bit = min(index, array.last) * array.width
     return load64(array.data + (bit >> 3)) >> (bit & 7) & array.mask
 
-cdef inline u64 ascend(const Ascending* array, size_t index) noexcept nogil:
-    return unpack(&array.bases, index >> BLOCK_BITS) + unpack(&array.offsets, index)
+cdef inline Packed frame_of(const Framed* array, size_t block) noexcept nogil:
+    cdef u64 frame = unpack(&array.frames, block)
+    cdef size_t last = min(array.last - (block << BLOCK_BITS), <size_t>BLOCK - 1)
+    return Packed(array.data + min(frame >> 6 << 2, array.size), (ONE << (frame & 63)) - 1, last, frame & 63)
+
+cdef inline u64 unframe(const Framed* array, size_t index) noexcept nogil:
+    cdef Packed frame = frame_of(array, index >> BLOCK_BITS)
+    return unpack(&array.bases, index >> BLOCK_BITS) + unpack(&frame, index & (BLOCK - 1))
 
 cdef u32 bit_width(u64 value) noexcept nogil
 cdef int write_packed(Buffer out, u64_p values, size_t count) except -1 nogil
-cdef int write_ascending(Buffer out, u64_p values, size_t count) except -1 nogil
+cdef int write_framed(Buffer out, u64_p values, size_t count) except -1 nogil
 cdef u8_p read_bytes(Reader* reader, size_t size) noexcept nogil
 cdef u64 read_varint(Reader* reader) noexcept nogil
 cdef Packed read_packed(Reader* reader, size_t count) noexcept nogil
-cdef Ascending read_ascending(Reader* reader, size_t count) noexcept nogil
+cdef Framed read_framed(Reader* reader, size_t count) noexcept nogil

@@ -8,6 +8,7 @@ from cython import address, cast, cfunc, exceptval, nogil, size_t
 from cython.cimports.findling.native.buffer import Buffer
 from cython.cimports.findling.native.machine import (
     ONE,
+    dispatched,
     leading_zeros,
     store64,
     u8_p,
@@ -39,21 +40,41 @@ def write_packed(out: Buffer, values: u64_p, count: size_t) -> cython.int:
     return 0
 
 
-def write_ascending(out: Buffer, values: u64_p, count: size_t) -> cython.int:
-    """Write values that never fall, of which there is at least one."""
+def write_framed(out: Buffer, values: u64_p, count: size_t) -> cython.int:
+    """Write at least one value. Those that lie close to their neighbours take few bits."""
     blocks: size_t = (count + BLOCK - 1) >> BLOCK_BITS
-    spread: u64 = 0
+    room: size_t = 16 + 14 * blocks + 7 * count
+    bases: u64_p = cast(u64_p, cast(size_t, out.reserve(room + 16 * blocks + 16) + room) + 7 & ~7)
+    frames: u64_p = bases + blocks
+    _find_frames(values, count, bases, frames)
+    write_packed(out, bases, blocks)
+    write_packed(out, frames, blocks)
+    writer: BitWriter = BitWriter(out.data + out.size, 0, 0, 0)
+    block: size_t
     i: size_t
-    writer: BitWriter = _begin(out.reserve(2 + 7 * (count + blocks)), values[(blocks - 1) * BLOCK])
-    for i in range(blocks):
-        _put(address(writer), values[i * BLOCK])
-        spread |= values[min(i * BLOCK + BLOCK, count) - 1] - values[i * BLOCK]
-    writer = _begin(_end(address(writer)), spread)
-    if spread:
-        for i in range(count):
-            _put(address(writer), values[i] - values[i >> BLOCK_BITS << BLOCK_BITS])
+    for block in range(blocks):
+        writer.width = frames[block] & 63
+        base: u64 = bases[block]
+        for i in range(block * BLOCK, min(block * BLOCK + BLOCK, count) if writer.width else 0):
+            _put(address(writer), values[i] - base)
     out.size = _end(address(writer)) - out.data
     return 0
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _find_frames(values: u64_p, count: size_t, bases: u64_p, frames: u64_p) -> dispatched:
+    start: u64 = 0
+    block: size_t
+    i: size_t
+    for block in range((count + BLOCK - 1) >> BLOCK_BITS):
+        least: u64 = values[block * BLOCK]
+        most: u64 = least
+        for i in range(block * BLOCK, min(block * BLOCK + BLOCK, count)):
+            least, most = min(least, values[i]), max(most, values[i])
+        bases[block], frames[block] = least, start << 6 | bit_width(most - least)
+        start += bit_width(most - least)
 
 
 @cfunc
@@ -115,9 +136,16 @@ def read_packed(reader: Readers, count: size_t) -> Packed:
     return Packed(data, (ONE << width) - 1, count - (count > 0), width)
 
 
-def read_ascending(reader: Readers, count: size_t) -> Ascending:
-    bases: Packed = read_packed(reader, (count + BLOCK - 1) >> BLOCK_BITS)
-    return Ascending(bases, read_packed(reader, count))
+def read_framed(reader: Readers, count: size_t) -> Framed:
+    blocks: size_t = (count + BLOCK - 1) >> BLOCK_BITS
+    array: Framed
+    array.bases = read_packed(reader, blocks)
+    array.frames = read_packed(reader, blocks)
+    array.last = count - (count > 0)
+    frame: u64 = 0 if reader.overrun else unpack(address(array.frames), blocks)
+    array.size = (frame >> 6 << 2) + (((array.last % BLOCK + 1) * (frame & 63) + 7) >> 3)
+    array.data = read_bytes(reader, array.size)
+    return array
 
 
 def packed(values: Buffer) -> Buffer:
@@ -128,11 +156,11 @@ def packed(values: Buffer) -> Buffer:
     return out
 
 
-def ascending(values: Buffer) -> Buffer:
-    """A section that holds these u64 values, which never fall."""
+def framed(values: Buffer) -> Buffer:
+    """A section that holds these u64 values, of which there is at least one, in frames."""
     out: Buffer = Buffer()
     out.push_varint(values.size // 8)
-    write_ascending(out, cast(u64_p, values.data), values.size // 8)
+    write_framed(out, cast(u64_p, values.data), values.size // 8)
     return out
 
 

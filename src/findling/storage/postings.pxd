@@ -3,6 +3,7 @@ from findling.native.buffer cimport Buffer
 from findling.native.machine cimport *
 from findling.native.strings cimport Text
 from findling.storage.docset cimport DocSet
+from findling.storage.encoder cimport FAR_BITS
 from findling.storage.packed cimport *
 
 cdef enum:
@@ -13,19 +14,25 @@ cdef struct Postings:
     u8 top  # The highest impact.
     bint dense  # The documents are `bits`, `ranks` and `tops`; otherwise they are `docs`.
     bint direct  # `impacts` is indexed by document, with 0 for absent; otherwise by posting.
-    Ascending docs
+    Framed docs
     u64_p bits
-    u32_p ranks  # For each word of `bits`, the postings before it
+    u32_p far_ranks  # For every 1,024th word of `bits`, the postings before it.
+    unsigned short* ranks  # For each word, the postings between there and it,
     u8_p tops  # and its highest impact.
     u8_p impacts
-    Ascending surplus  # For each posting, the sum of (tf - 1) before it.
-    Packed positions  # Each above `span_bits` bits that hold its span less one.
+    bint positional
+    Framed counts  # Each posting's tf or, with positions, the sum of (tf - 1) before it.
+    Framed positions  # Each above `span_bits` bits that hold its span less one.
     u32 span_bits
 
 @cython.final
 cdef class PostingList:
     cdef Postings postings
     cdef object owner
+
+cdef inline u32 rank_of(const Postings* postings, size_t word, u64 earlier_bits) noexcept nogil:
+    cdef u32 rank = postings.far_ranks[word >> FAR_BITS] + postings.ranks[word]
+    return min(rank + popcount(postings.bits[word] & earlier_bits), postings.count - 1)
 
 cdef PostingList open_postings(object owner, Text data, u32 doc_count)
 cdef i64 find_posting(const Postings* postings, u32 doc) noexcept nogil

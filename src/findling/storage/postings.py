@@ -6,7 +6,6 @@ from cython.cimports.findling.native.machine import (
     ONE,
     dispatched,
     i64,
-    popcount,
     trailing_zeros,
     u8,
     u32,
@@ -16,18 +15,17 @@ from cython.cimports.findling.native.machine import (
 )
 from cython.cimports.findling.native.strings import Text
 from cython.cimports.findling.storage.docset import DocSet
-from cython.cimports.findling.storage.encoder import DENSE, DIRECT, POSITIONAL, SPAN_SHIFT
+from cython.cimports.findling.storage.encoder import DENSE, DIRECT, FAR_BITS, POSITIONAL, SPAN_SHIFT
 from cython.cimports.findling.storage.packed import (
     BLOCK,
     BLOCK_BITS,
-    Ascending,
     Packed,
     Reader,
-    ascend,
-    read_ascending,
+    frame_of,
     read_bytes,
-    read_packed,
+    read_framed,
     read_varint,
+    unframe,
     unpack,
 )
 
@@ -58,7 +56,7 @@ class PostingList:
             found.trim()
         else:
             for i in range(postings.count):
-                doc: u32 = min(ascend(address(postings.docs), i), postings.doc_count - 1)
+                doc: u32 = min(unframe(address(postings.docs), i), postings.doc_count - 1)
                 words[doc >> 6] |= ONE << (doc & 63)
         return found
 
@@ -104,74 +102,81 @@ def open_postings(owner: object, data: Text, doc_count: u32) -> PostingList:
     if postings.dense:
         read_bytes(reader, -cast(size_t, reader.at) & 7)
         postings.bits = cast(u64_p, read_bytes(reader, 8 * words))
-        postings.ranks = cast(u32_p, read_bytes(reader, 4 * words))
+        postings.far_ranks = cast(u32_p, read_bytes(reader, 4 * (words >> FAR_BITS) + 4))
+        postings.ranks = cast(cython.p_ushort, read_bytes(reader, 2 * words))
         postings.tops = read_bytes(reader, words)
     else:
-        postings.docs = read_ascending(reader, postings.count)
+        postings.docs = read_framed(reader, postings.count)
     postings.impacts = read_bytes(reader, 64 * words if postings.direct else postings.count)
-    postings.surplus = read_ascending(reader, cast(size_t, postings.count) + 1)
+    postings.positional = layout & POSITIONAL != 0
+    postings.counts = read_framed(reader, cast(size_t, postings.count) + postings.positional)
     if reader.overrun or not 0 < postings.count <= doc_count:
         return None
-    postings.positions = Packed(reader.at, 0, 0, 0)
-    if layout & POSITIONAL:
-        surplus: size_t = ascend(address(postings.surplus), postings.count)
-        postings.positions = read_packed(reader, postings.count + surplus)
+    postings.positions = postings.counts  # Never asked for, but safe to read.
+    if postings.positional:
+        surplus: size_t = unframe(address(postings.counts), postings.count)
+        postings.positions = read_framed(reader, postings.count + surplus)
     return None if reader.overrun else opened
 
 
 def find_posting(postings: List, doc: u32) -> i64:
     """The index of a document's posting, or -1."""
     if not postings.dense:
-        docs: cython.pointer[cython.const[Ascending]] = address(postings.docs)
-        block: size_t = _last_below(address(docs.bases), 0, docs.bases.last + 1, doc + ONE)
-        offset: u64 = doc - unpack(address(docs.bases), block)
-        index: size_t = _last_below(address(docs.offsets), block << BLOCK_BITS, BLOCK, offset + 1)
-        if unpack(address(docs.offsets), index) == offset:
-            return min(index, docs.offsets.last)
+        bases: cython.pointer[cython.const[Packed]] = address(postings.docs.bases)
+        block: size_t = _last_below(bases, 0, bases.last + 1, doc + ONE)
+        offset: u64 = doc - unpack(bases, block)
+        frame: Packed = frame_of(address(postings.docs), block)
+        index: size_t = _last_below(address(frame), 0, frame.last + 1, offset + 1)
+        if unpack(address(frame), index) == offset:
+            return (block << BLOCK_BITS) + index
     elif doc < postings.doc_count and postings.bits[doc >> 6] >> (doc & 63) & 1:
-        before: u64 = postings.bits[doc >> 6] & ((ONE << (doc & 63)) - 1)
-        return min(postings.ranks[doc >> 6] + popcount(before), postings.count - 1)
+        return rank_of(postings, doc >> 6, (ONE << (doc & 63)) - 1)
     return -1
 
 
 def seek(postings: List, docs: u32_p, count: u32, block: u32_p, indexes: u32_p) -> dispatched:
-    """In a sparse list, find for each of some rising documents the posting that it would be.
+    """In a sparse list, find the postings of some rising documents; all ones where there is none.
 
     `block` is where the last call stopped. The searches take each step together, so that the CPU
     overlaps their memory accesses.
     """
-    bases: Packed = postings.docs.bases
-    offsets: Packed = postings.docs.offsets
-    wanted: u32[MAX_SEEKS]
-    at: size_t = block[0]
-    i: u32
     if not count:
         return
-    end: size_t = _last_below(address(bases), at, bases.last + 1 - at, docs[count - 1] + ONE)
+    bases: Packed = postings.docs.bases
+    first: u32 = block[0]
+    block[0] = _last_below(address(bases), first, bases.last + 1 - first, docs[count - 1] + ONE)
+    blocks: u32[MAX_SEEKS]
+    _find_blocks(bases, first, block[0] + 1 - first, docs, count, blocks)
+    frames: Packed[MAX_SEEKS]
+    wanted: u32[MAX_SEEKS]
+    i: u32
     for i in range(count):
-        indexes[i] = at
-    _bisect_together(bases, docs, count, end + 1 - at, indexes)
+        frames[i] = frame_of(address(postings.docs), blocks[i])
+        wanted[i] = docs[i] - unpack(address(bases), blocks[i])
+        indexes[i] = 0
+    half: u32 = BLOCK
+    while half > 1:
+        half >>= 1
+        for i in range(count):
+            indexes[i] += half & -cast(u32, unpack(frames + i, indexes[i] + half) <= wanted[i])
     for i in range(count):
-        wanted[i] = docs[i] - unpack(address(bases), indexes[i])
-        indexes[i] <<= BLOCK_BITS
-    _bisect_together(offsets, wanted, count, BLOCK, indexes)
-    for i in range(count):
-        indexes[i] = min(indexes[i], offsets.last)
-    block[0] = min(end, bases.last)
+        absent: u32 = -cast(u32, unpack(frames + i, indexes[i]) != wanted[i])
+        indexes[i] = (blocks[i] << BLOCK_BITS) + min(indexes[i], frames[i].last) | absent
 
 
 @cfunc
 @nogil
 @exceptval(check=False)
-def _bisect_together(
-    array: Packed, wanted: u32_p, count: u32, size: u32, indexes: u32_p
+def _find_blocks(
+    bases: Packed, first: u32, size: u32, docs: u32_p, count: u32, blocks: u32_p
 ) -> cython.void:
-    """Move each index to the last of the next `size` elements that is at most the wanted one."""
     i: u32
+    for i in range(count):
+        blocks[i] = first
     while size > 1:
         half: u32 = size >> 1
         for i in range(count):
-            indexes[i] += half & -cast(u32, unpack(address(array), indexes[i] + half) <= wanted[i])
+            blocks[i] += half & -cast(u32, unpack(address(bases), blocks[i] + half) <= docs[i])
         size -= half
 
 
@@ -191,8 +196,9 @@ def _last_below(
 
 
 def frequency(postings: List, index: u32) -> u32:
+    value: u64 = unframe(address(postings.counts), index)
     return (
-        1 + ascend(address(postings.surplus), index + 1) - ascend(address(postings.surplus), index)
+        1 + unframe(address(postings.counts), index + 1) - value if postings.positional else value
     )
 
 
@@ -203,11 +209,11 @@ def read_docs(postings: List, start: u32, room: u32, docs: u32_p) -> u32:
     i: u32
     if not postings.dense:
         for i in range(count):
-            docs[i] = min(ascend(address(postings.docs), start + i), last)
+            docs[i] = min(unframe(address(postings.docs), start + i), last)
         return count
     word: u32 = _word_of(postings, start)
     bits: u64 = postings.bits[word]
-    for i in range(min(start - postings.ranks[word], 64)):
+    for i in range(min(start - rank_of(postings, word, 0), 64)):
         bits &= bits - 1
     for i in range(count):
         while not bits and word < last >> 6:
@@ -227,7 +233,7 @@ def _word_of(postings: List, index: u32) -> u32:
     size: u32 = (postings.doc_count + 63) >> 6
     while size > 1:
         half: u32 = size >> 1
-        if postings.ranks[word + half] <= index:
+        if postings.far_ranks[(word + half) >> FAR_BITS] + postings.ranks[word + half] <= index:
             word += half
         size -= half
     return word

@@ -9,7 +9,7 @@ from findling.document import Document
 from findling.errors import DamagedIndexError
 from findling.storage.docset import DocSet
 from findling.storage.lexicon import Lexicon
-from findling.storage.mapped import Column, MappedFile
+from findling.storage.mapped import Column, MappedFile, Offsets
 from findling.storage.record import MAX_HEADER, decode_record, decode_string, encode_string, measure
 from findling.storage.store import BLOCK, Store
 from findling.storage.terms import FieldIndex, TermIndex
@@ -42,6 +42,8 @@ class SegmentFiles(TermFile):
         self.doc_count: int = self.file.facts["documents"]
         self.ids = Lexicon(self.file, "ids")
         self.has_fingerprints: bool = self.file.facts["sections"]["fingerprints"][1] > 0
+        self.record_starts = Offsets(self.file, "record_starts")
+        self._mark_starts = Offsets(self.file, "mark_starts")
         self._sets: dict[Hashable, DocSet] = {}
         blocks = self.column("block_starts")
         if blocks[len(blocks) - 1] != len(self.store):
@@ -80,7 +82,7 @@ class SegmentFiles(TermFile):
 
     def marks_around(self, doc: int, first: int, last: int) -> tuple[int, slice]:
         """A short stretch of a text that covers these positions: its first position, its bytes."""
-        starts, positions = self.column("mark_starts"), self.column("mark_positions")
+        starts, positions = self._mark_starts, self.column("mark_positions")
         offsets = self.column("mark_offsets")
         low, high = starts[doc], starts[doc + 1]
         before = bisect_right(positions, first, low, high) - 1
@@ -91,8 +93,7 @@ class SegmentFiles(TermFile):
         return positions[before], slice(offsets[before], end)
 
     def _extent(self, doc: int) -> tuple[int, int]:
-        starts = self.column("record_starts")
-        return starts[doc], starts[doc + 1]
+        return self.record_starts[doc], self.record_starts[doc + 1]
 
     def _read(self, start: int, end: int) -> bytes:
         block, skip = divmod(start, BLOCK)

@@ -19,10 +19,10 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-BLOCK = 1 << 14  # bytes before compression; a snippet costs one or two of these.
+BLOCK = 1 << 15  # bytes before compression; a snippet costs one or two of these.
 _SIZE = struct.Struct("<I")
 _OPTIONS: dict[int, int] = {
-    zstd.CompressionParameter.compression_level: 1,
+    zstd.CompressionParameter.compression_level: 3,
     zstd.CompressionParameter.checksum_flag: 1,
 }
 

@@ -10,7 +10,7 @@ from findling.storage.postings cimport PostingList
 cdef class TermIndex:
     cdef MappedFile file
     cdef readonly Lexicon terms, stems
-    cdef Ascending member_starts
+    cdef Framed member_starts
     cdef Packed members, frequencies
 
     cpdef list forms(self, size_t stem)
@@ -23,7 +23,7 @@ cdef class FieldIndex:
     cdef readonly u64 total_length, filled
     cdef readonly double average_length
     cdef Text lists
-    cdef Ascending starts
+    cdef Framed starts
     cdef Column _lengths, _peaks
     cdef list spare_tools
 

@@ -18,14 +18,14 @@ class TermIndex:
         self.file = file
         self.terms = Lexicon(file, "terms")
         self.stems = Lexicon(file, "stems")
-        self.member_starts = file.ascending("stems.member_starts")
+        self.member_starts = file.framed("stems.member_starts")
         self.members = file.packed("stems.members")
         self.frequencies = file.packed("terms.frequencies")
 
     def forms(self, stem: size_t) -> list:
         """The numbers of the terms that have this stem."""
-        start: size_t = self.file.read_rising(address(self.member_starts), stem)
-        end: size_t = self.file.read_rising(address(self.member_starts), stem + 1)
+        start: size_t = self.file.read_in_frame(address(self.member_starts), stem)
+        end: size_t = self.file.read_in_frame(address(self.member_starts), stem + 1)
         if end > start + self.terms.count:
             self.file.fail("a stem has more forms than there are terms")
         i: size_t
@@ -63,7 +63,7 @@ class FieldIndex:
         self.filled = file.facts["fields"][name]["documents"]
         self.average_length = cython.cast(cython.double, self.total_length) / self.filled
         self.lists = file.section(f"{name}.postings")
-        self.starts = file.ascending(f"{name}.starts")
+        self.starts = file.framed(f"{name}.starts")
         self.spare_tools = []
 
     def postings(self, number: size_t) -> PostingList:

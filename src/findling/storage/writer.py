@@ -15,7 +15,7 @@ from cython.cimports.libc.string import memmove
 from findling.storage.container import ContainerWriter, close_durably, create_private
 from findling.storage.inverter import write_fields
 from findling.storage.lexicon import write_lexicon
-from findling.storage.packed import numbers, packed
+from findling.storage.packed import framed, numbers, packed
 from findling.storage.store import BLOCK, StoreWriter
 
 BATCH = cython.declare(size_t, 1 << 19)  # The bytes of records that are analysed at a time.
@@ -211,9 +211,9 @@ class SegmentWriter:
         container.add("dates", packed(self.dates))
         container.add("types", packed(self.types))
         container.add("sources", packed(self.sources))
-        container.add("record_starts", packed(self.record_starts))
+        container.add("record_starts", framed(self.record_starts))
         container.add("text_positions", packed(self.text_positions))
-        container.add("mark_starts", packed(self.mark_starts))
+        container.add("mark_starts", framed(self.mark_starts))
         container.add("mark_positions", packed(self.mark_positions))
         container.add("mark_offsets", packed(self.mark_offsets))
         container.add("digests", self.digests)
