@@ -9,7 +9,7 @@ from findling.document import Document
 Span = tuple[int, int]
 
 PART_LENGTH = 100_000  # Characters. A browser lays out this many at once.
-_PASSAGE_LENGTH = 200
+_PASSAGE_LENGTHS = (200, 30)  # The short one breaks ties.
 _MATCHES_WEIGHED = 2000
 
 
@@ -51,9 +51,9 @@ def _best_match(text: str, matches: Sequence[Span]) -> int:
     weighed = matches[:_MATCHES_WEIGHED]
     words = [text[start:end].casefold()[:5] for start, end in weighed]  # Roughly their stems.
 
-    def variety(first: int) -> int:
-        last = bisect_left(weighed, (weighed[first][0] + _PASSAGE_LENGTH, 0))
-        return len(set(words[first:last]))
+    def variety(first: int) -> list[int]:
+        ends = ((weighed[first][0] + length, 0) for length in _PASSAGE_LENGTHS)
+        return [len(set(words[first : bisect_left(weighed, end)])) for end in ends]
 
     return max(range(len(weighed)), key=variety) + 1
 
