@@ -178,3 +178,12 @@ def test_the_page_limit_keeps_the_newest_entries(serve, library):
     assert library.add(url, max_pages=2).skipped == {"over the page limit": 1}
     assert titles(library, "day") == ["day 2", "day 3"]
     assert (library.add(url, max_pages=3).skipped, len(library)) == ({}, 3)
+
+
+def test_a_blog_listed_by_one_of_its_posts_keeps_that_post(serve, library, tmp_path):
+    server = blog(serve, "alder")
+    head = '<link rel="alternate" type="application/rss+xml" href="/feed">'
+    server.pages["/post"] = page("alder in full", head=head)
+    (path := tmp_path / "feeds.txt").write_text(f"{server.url}/post")
+    library.add(feed_lists=[path])
+    assert titles(library, "full") == ["alder"]

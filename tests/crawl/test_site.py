@@ -1,5 +1,6 @@
 import gzip
 import io
+import threading
 import zipfile
 from functools import partial
 
@@ -280,3 +281,27 @@ def test_a_site_larger_than_the_memory_budget(serve, tmp_path):
     site.pages["/"] = page("home", *range(16))
     with findling.Library(tmp_path, jobs=1, memory_mb=16) as library:
         assert library.add(site.url, per_host=8).indexed == 17
+
+
+@pytest.mark.parametrize("start", ["/", "/sitemap.xml"])
+def test_a_sitemap_that_is_linked_or_added_is_read_as_one(serve, library, start):
+    site = serve({"/": page("home", "sitemap.xml"), "/a": page("alder")})
+    site.pages["/sitemap.xml"] = sitemap(f"{site.url}/", f"{site.url}/a")
+    library.add(site.url + start)
+    assert indexed(library) == {"/", "/a"}
+
+
+def test_depth_is_the_shortest_way_even_if_that_answers_last(serve, library):
+    too_deep = threading.Event()
+    site = serve({"/": page("", "slow", "a"), "/a": page("", "b"), "/b": page("", "c")})
+    site.pages |= {"/c": page("", "d"), "/d": page("", "e"), "/e": page("far")}
+    site.pages["/slow"] = lambda _: too_deep.wait(60) and page("", "c")
+    library.add(site.url, depth=3, progress=lambda _: library.skips() and too_deep.set())
+    assert indexed(library) == {"/", "/slow", "/a", "/b", "/c", "/d"}
+
+
+def test_why_asks_the_site_that_knows_the_page(serve, library):
+    site = serve({"/": page("home"), "/docs/": page("docs", "a"), "/docs/a": page("alder")})
+    library.add(site.url, f"{site.url}/docs/", max_pages=1)
+    assert library.why(f"{site.url}/docs/a").reason == "over the page limit"
+    assert library.why(f"{site.url}/other").reason == "not linked"

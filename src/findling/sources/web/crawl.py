@@ -94,7 +94,8 @@ class Crawl:
 
     def record(self, commit: Commit, outcomes: list[Outcome]) -> None:
         rows = Frontier(commit.db, self.source)
-        found: dict[Role, dict[str, int]] = {Role.PAGE: {}, Role.SITEMAP: {}}
+        # Sitemaps first: a page may link to one, and an address keeps its first role.
+        found: dict[Role, dict[str, int]] = {Role.SITEMAP: {}, Role.PAGE: {}}
         visits = [(self._out.pop(outcome.number), outcome) for outcome in outcomes]
         # Shallowest first, so that an address is found at its least depth.
         for visit, outcome in sorted(visits, key=lambda pair: pair[0].depth):
@@ -122,10 +123,11 @@ class Crawl:
 
     def conclude(self, commit: Commit) -> bool:
         """End the pass, now that it is idle, unless that turns up more to do."""
-        if recalled := passes.recall_stand_ins(commit, self.source):
-            self._pages -= recalled
+        if recalled := passes.recall(commit, self.source):
+            rows = Frontier(commit.db, self.source)
+            self._pages = rows.count(f"state = {State.PAGE}")
             self._known += recalled
-            for host in Frontier(commit.db, self.source).pending_hosts():
+            for host in rows.pending_hosts():
                 self._lanes[host].empty = False
             return False
         passes.end(commit, self.source, self._pass, self.settings.max_pages)

@@ -30,7 +30,7 @@ MAX_REQUESTS = 384
 HOST_REQUESTS = 96
 """Queued for one host, so that it is not left idle during a commit."""
 BATCH_PAGES = 200
-BATCH_BYTES = 8 << 20
+BATCH_BYTES = 6 << 20
 BATCH_SECONDS = 0.5
 """How long an answer waits for others to share its segment."""
 ROUND_PAGES = 400

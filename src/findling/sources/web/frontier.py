@@ -40,6 +40,7 @@ _SCHEMA = (
         redirects INTEGER NOT NULL DEFAULT 0,
         leads_to TEXT NOT NULL DEFAULT '',    -- The page that stands for this address.
         insist INTEGER NOT NULL DEFAULT 0,
+        nearer INTEGER NOT NULL DEFAULT 0,    -- A shorter way to it was found after the first.
         named INTEGER NOT NULL DEFAULT 0,     -- The user wrote it in a list.
         entry BLOB,
         UNIQUE (source, url)
@@ -81,6 +82,10 @@ def forget(db: sqlite3.Connection, source: Source) -> None:
         db.execute("DELETE FROM frontier WHERE source = ?", (source.number,))
 
 
+def is_known(db: sqlite3.Connection, sources: Iterable[Source], url: str) -> bool:
+    return any(Frontier(db, source).row(url) for source in sources)
+
+
 def named_urls(db: sqlite3.Connection) -> Iterator[str]:
     return (url for (url,) in db.execute("SELECT url FROM frontier WHERE named"))
 
@@ -118,8 +123,8 @@ class Frontier:
         return count
 
     def add(self, role: Role, depths: dict[str, int]) -> int:
-        """Note addresses, and say how many are new or have come within the depth limit again."""
-        known = "SELECT depth, state FROM frontier WHERE source = ? AND url = ?"
+        """Note addresses, and say how many are new."""
+        known = "SELECT depth FROM frontier WHERE source = ? AND url = ?"
         added = 0
         for url, depth in depths.items():
             row = self._db.execute(known, (self._source, url)).fetchone()
@@ -127,9 +132,7 @@ class Frontier:
                 self._insert(url, role, depth)
                 added += 1
             elif depth < row[0]:
-                barred = row[1] == State.BARRED
-                added += self._update(url, f"depth = ?, {_TO_THE_BACK}", depth) if barred else 0
-                self._update(url, "depth = ?", depth)
+                self._update(url, "depth = ?, nearer = 1", depth)
         return added
 
     def add_root(self, url: str, role: Role, named: bool) -> None:
@@ -141,7 +144,9 @@ class Frontier:
         packed, row = entry.dump(), self.row(entry.id)
         if row is None:
             self._insert(entry.id, Role.POST, entry=packed)
-        elif row.role == Role.POST and row.entry != packed:
+        elif row.role != Role.POST:  # The user listed the blog by this very post.
+            return self.add_post(entry._replace(id=f"{entry.id}#post"))
+        elif row.entry != packed:
             self._update(entry.id, f"entry = ?, {_TO_THE_BACK}", packed)
             self.restart(entry.id)
         else:
@@ -157,9 +162,10 @@ class Frontier:
         changes = f"host = ?, location = ?, redirects = ?, {_TO_THE_BACK}"
         self._update(url, changes, host_of(moved.url), moved.url, moved.redirects)
 
-    def insist(self, url: str) -> None:
+    def recall(self, url: str, *, insist: bool) -> None:
+        """Visit an address a second time in this pass."""
         self.restart(url)
-        self._update(url, f"insist = 1, {_TO_THE_BACK}")
+        self._update(url, f"insist = ?, nearer = 0, {_TO_THE_BACK}", insist)
 
     def settle(self, number: int, state: State) -> None:
         """By number, so as to leave alone a row that was made pending again meanwhile."""
@@ -184,12 +190,9 @@ class Frontier:
         else:
             links.unalias(self._db, [url])
 
-    def remove(self, urls: Iterable[str]) -> None:
-        for url in urls:
-            links.unalias(self._db, [url])
-            self._db.execute(
-                "DELETE FROM frontier WHERE source = ? AND url = ?", (self._source, url)
-            )
+    def remove(self, url: str) -> None:
+        links.unalias(self._db, [url])
+        self._db.execute("DELETE FROM frontier WHERE source = ? AND url = ?", (self._source, url))
 
     def _select(self, condition: str, *values: Any) -> list[Row]:
         query = f"SELECT {', '.join(Row._fields)} FROM frontier WHERE source = ? AND {condition}"

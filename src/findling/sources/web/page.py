@@ -13,7 +13,7 @@ from findling.fetch.urls import normalise, origin_of, path_of, resolve
 from findling.sources.source import Skip
 
 # A site's menus repeat on every page of a folder.
-_normalise = lru_cache(maxsize=50_000)(normalise)
+_normalise = lru_cache(maxsize=20_000)(normalise)
 
 
 class Page:

@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Self
 
+from findling.fetch.messages import Refusal
 from findling.sources.commit import Commit
 from findling.sources.ledger import Ledger
 from findling.sources.source import Kind, Skip, Source
@@ -55,12 +56,11 @@ def begin(commit: Commit, source: Source, feeds: FeedList | None) -> Pass:
     if rescoped or not last.open:
         current = Pass(True, last.landing, whole_site, reread=rescoped)
     if rescoped and (scope := current.scope):
-        pages = rows.rows(f"role = {Role.PAGE}")
-        _discard(commit, source, [row.url for row in pages if row.url not in scope])
+        _discard_outside(commit, source, scope)
     if current is last:
         due = f"state = {State.BARRED}"  # The limit may have been raised.
     else:
-        due = f"role != {Role.POST} OR state = {State.RETRY}"
+        due = f"role != {Role.POST} AND state != {State.PENDING} OR state = {State.RETRY}"
     for row in rows.rows(due):
         rows.restart(row.url)
     for item in commit.items(source):
@@ -79,12 +79,18 @@ def begin(commit: Commit, source: Source, feeds: FeedList | None) -> Pass:
     return current
 
 
-def recall_stand_ins(commit: Commit, source: Source) -> int:
-    """Make pending the pages whose canonical page could not be had, and say how many."""
+def recall(commit: Commit, source: Source) -> int:
+    """Make pending what the rest of the pass shows to need a second visit, and say how much."""
     rows, recalled = Frontier(commit.db, source), 0
     for row in rows.rows(f"state = {State.PAGE} AND leads_to != '' AND NOT insist"):
-        if not _leads_to_a_document(commit, source, row):
-            rows.insist(row.url)
+        if not _leads_to_a_document(commit, source, row):  # Its canonical page could not be had.
+            rows.recall(row.url, insist=True)
+            recalled += 1
+    if rows.count(f"state = {State.BARRED}"):
+        # Answers come in any order. What lies past such a page may be within the depth limit.
+        for row in rows.rows(f"nearer AND state != {State.PENDING}"):
+            rows.recall(row.url, insist=bool(row.insist))
+            commit.keep(source, row.url, "")
             recalled += 1
     return recalled
 
@@ -102,12 +108,14 @@ def explain(ledger: Ledger, source: Source, url: str) -> Skip | None:
     current = Pass.load(ledger, source)
     if not (scope := current.scope) or not frontier.exists(ledger.db):
         return None
+    row = Frontier(ledger.db, source).row(url)
+    if row is None and frontier.is_known(ledger.db, ledger.sources(), url):
+        return None  # Another source can say more.
     if url not in scope:
         detail = f"{source.location} covers {scope}; --whole-site covers the host"
         return Skip(url, Cause.OUTSIDE, detail) if url in Scope(scope.host, "/") else None
     if is_media(url):
-        return Skip(url, "not a page or document", "judged by its name")
-    row = Frontier(ledger.db, source).row(url)
+        return Skip(url, Refusal.MEDIA, "judged by its name")
     if row is None:
         return Skip(url, "not linked", f"no page or sitemap read from {source.location} names it")
     if row.state != State.PENDING:
@@ -120,18 +128,22 @@ def explain(ledger: Ledger, source: Source, url: str) -> Skip | None:
 def _follow_list(commit: Commit, source: Source, feeds: FeedList) -> None:
     """The posts of a feed that has left the list stay."""
     rows, listed = Frontier(commit.db, source), set(feeds.urls)
-    known = rows.rows(f"role = {Role.FEED}")
-    _discard(commit, source, [row.url for row in known if row.url not in listed])
+    for row in rows.rows(f"role = {Role.FEED}"):
+        if row.url not in listed:
+            rows.remove(row.url)
+            commit.keep(source, row.url, "")  # Not dropped: the address may be a post's too.
     for url in feeds.urls:
         rows.add_root(url, Role.FEED, named=source.kind is Kind.FEED_LIST and not feeds.is_opml)
     skips = [Skip(source.location, Cause.BAD_LINE, problem) for problem in feeds.problems]
     commit.keep(source, _NOTES, "", skips)
 
 
-def _discard(commit: Commit, source: Source, urls: list[str]) -> None:
-    Frontier(commit.db, source).remove(urls)
-    for url in urls:
-        commit.drop(source, url)
+def _discard_outside(commit: Commit, source: Source, scope: Scope) -> None:
+    rows = Frontier(commit.db, source)
+    for row in rows.rows(f"role = {Role.PAGE}"):
+        if row.url not in scope:
+            rows.remove(row.url)
+            commit.drop(source, row.url)
 
 
 def _leads_to_a_document(commit: Commit, source: Source, start: Row) -> bool:

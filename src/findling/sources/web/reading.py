@@ -19,7 +19,7 @@ from findling.sources.web.entries import is_feed
 from findling.sources.web.feed import read_feed, read_post
 from findling.sources.web.scope import Scope
 from findling.sources.web.site import read_page
-from findling.sources.web.sitemap import read_sitemap, sitemaps_of
+from findling.sources.web.sitemap import is_sitemap, read_sitemap, sitemaps_of
 from findling.sources.web.visit import Cause, Outcome, Record, Role, Stamp, Visit
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ def crawl_round(
 
 def backlog_bytes(settings: Settings) -> int:
     """The part of the memory budget for answers that wait to be read."""
-    return (settings.memory_mb << 20) // 12
+    return (settings.memory_mb << 20) // 24
 
 
 def judge(visit: Visit, answer: Answer) -> Outcome | None:
@@ -88,18 +88,18 @@ def _read(visit: Visit, answer: Answer, settings: Settings) -> Generator[Documen
         return (yield from read_post(visit, answer, limits))
     assert isinstance(answer, Response)
     body, stamp = answer.body or b"", Stamp(answer.validators, _digest(answer))
-    if visit.role is Role.SITEMAP:
-        return read_sitemap(visit, body, stamp)
-    if visit.role is Role.FEED or (visit.role is Role.START and is_feed(body)):
+    starting = visit.role is Role.START
+    if visit.role is Role.FEED or (starting and is_feed(body)):
         return (yield from read_feed(visit, answer, stamp, settings))
-    if visit.role is Role.START:
-        outcome = yield from read_page(visit, answer, stamp, _scope(visit, answer), limits)
-        return _landed(outcome, visit, answer)
-    if is_feed(body):
-        outcome = Outcome.of(visit)
-        return outcome.skip(visit, Refusal.MEDIA, "a feed; add it as a source to follow it")
-    assert visit.scope is not None
-    return (yield from read_page(visit, answer, stamp, visit.scope, limits))
+    scope = _scope(visit, answer) if starting else visit.scope
+    assert scope is not None
+    if visit.role is Role.SITEMAP or (starting and is_sitemap(body)):
+        outcome = read_sitemap(visit, body, stamp, scope)
+    elif is_feed(body):
+        outcome = Outcome.of(visit).skip(visit, Refusal.MEDIA, "a feed; add it to follow it")
+    else:
+        outcome = yield from read_page(visit, answer, stamp, scope, limits)
+    return _landed(outcome, visit, answer) if starting else outcome
 
 
 def _moved(visit: Visit, moved: Moved) -> Outcome:
@@ -117,7 +117,8 @@ def _failed(visit: Visit, error: FetchError) -> Outcome:
     if guessed and error.reason in (Refusal.GONE, Refusal.DENIED, Refusal.ROBOTS):
         outcome.records.append(Record(visit.url, None))
         return outcome
-    return outcome.skip(visit, error.reason, error.detail, keep=error.reason is not Refusal.GONE)
+    gone = error.reason is Refusal.GONE and visit.role is not Role.FEED
+    return outcome.skip(visit, error.reason, error.detail, keep=not gone)
 
 
 def _unchanged(visit: Visit, response: Response, stamp: Stamp) -> Outcome:
@@ -130,7 +131,7 @@ def _unchanged(visit: Visit, response: Response, stamp: Stamp) -> Outcome:
 
 
 def _landed(outcome: Outcome, visit: Visit, response: Response) -> Outcome:
-    sitemaps = sitemaps_of(response, _scope(visit, response))
+    sitemaps = [*outcome.sitemaps, *sitemaps_of(response, _scope(visit, response))]
     return replace(outcome, landing=response.url, sitemaps=sitemaps)
 
 

@@ -4,6 +4,7 @@ import re
 import zlib
 from html import unescape
 
+from findling.extract import Reason
 from findling.fetch.messages import Refusal, Response
 from findling.fetch.urls import normalise, origin_of
 from findling.sources.web.scope import Scope, is_media
@@ -25,14 +26,17 @@ def sitemaps_of(response: Response, scope: Scope) -> list[str]:
     return list(filter(None, (normalise(url, origin) for url in response.sitemaps or usual)))
 
 
-def read_sitemap(visit: Visit, body: bytes, stamp: Stamp) -> Outcome:
-    assert visit.scope is not None
+def is_sitemap(body: bytes) -> bool:
+    return _ROOT.search(body[:1024].decode(errors="replace")) is not None
+
+
+def read_sitemap(visit: Visit, body: bytes, stamp: Stamp, scope: Scope) -> Outcome:
     outcome = Outcome.of(visit)
     if body.startswith(_GZIP):
         try:
             body = zlib.decompressobj(wbits=31).decompress(body, MAX_BYTES + 1)
         except zlib.error as error:
-            return outcome.skip(visit, "damaged", str(error))
+            return outcome.skip(visit, Reason.DAMAGED, str(error))
     if len(body) > MAX_BYTES:
         return outcome.skip(visit, Refusal.TOO_LARGE, f"a sitemap may have {MAX_BYTES >> 20} MiB")
     text = body.decode("utf-8-sig", errors="replace")  # The protocol allows no other encoding.
@@ -48,6 +52,6 @@ def read_sitemap(visit: Visit, body: bytes, stamp: Stamp) -> Outcome:
     if root and root[1] == "sitemapindex":
         outcome.sitemaps = urls
     else:
-        outcome.pages = [url for url in urls if url in visit.scope and not is_media(url)]
+        outcome.pages = [url for url in urls if url in scope and not is_media(url)]
     outcome.records.append(Record(visit.url, None, stamp))
     return outcome
