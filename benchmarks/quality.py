@@ -212,14 +212,23 @@ def _bm25s(documents: list[findling.Document]) -> Search:
     return search
 
 
+def _recoll(root: Path, home: Path) -> Search:
+    recoll = Recoll(home, root)
+    recoll.index()
+
+    def search(query: str) -> list[str]:
+        words = re.findall(r"\w+", query.lower())
+        return recoll.search(" ".join(words)) if words else []
+
+    return search
+
+
 def _search_folder(system: str, root: Path, home: Path) -> Search:
     """Index a folder of HTML. Ids are paths relative to it."""
     if system == "Tantivy":
         return _tantivy([_page(path, root) for path in corpora.files(root, "*.html")])
     if system == "Recoll":
-        recoll = Recoll(home, root)
-        recoll.index()
-        search = lambda query: recoll.search(" ".join(re.findall(r"\w+", query.lower())))  # noqa: E731
+        search = _recoll(root, home)
     else:
         library = findling.Library(home, languages=["english"])
         library.add(str(root))

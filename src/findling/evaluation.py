@@ -3,7 +3,9 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from statistics import fmean
@@ -24,6 +26,10 @@ MEASURES = {
     "MRR@10": ("recip_rank", 10),
     "Recall@100": ("recall_100", 100),
 }
+
+_ROW = "a query, a document and a whole-number grade below 1000"
+_GRADE = re.compile(r"-?\d{1,3}(\.0*)?")
+_FRACTION = re.compile(r"-?\d*[.,]\d+")
 
 
 def evaluate(
@@ -90,26 +96,24 @@ def read_judgments(path: str | PathLike[str]) -> Judgments:
     """Read rows of query, document and grade, or TREC's four columns, after any heading."""
     judgments: dict[str, dict[str, int]] = {}
     for number, line in _lines(path):
-        if judgment := _judgment(line):
-            query, document, grade = judgment
-            judgments.setdefault(query, {})[document] = grade
-        elif judgments:
-            raise UsageError(f"{path}, line {number}: expected a query, a document and a grade")
+        cells = _cells(line)
+        if len(cells) in (3, 4) and _GRADE.fullmatch(cells[-1]):
+            judgments.setdefault(cells[0], {})[cells[-2]] = int(float(cells[-1]))
+        elif judgments or (len(cells) in (3, 4) and _FRACTION.fullmatch(cells[-1])):
+            raise UsageError(f"{path}, line {number}: expected {_ROW}")
     if not judgments:
-        raise UsageError(f"{path} holds no rows of a query, a document and a whole-number grade")
+        raise UsageError(f"{path} holds no rows of {_ROW}")
     return judgments
 
 
-def _judgment(line: str) -> tuple[str, str, int] | None:
+def _cells(line: str) -> list[str]:
+    """Split at the first kind of separator that gives a row enough columns."""
     for separator in "\t;, ":
-        try:
+        with suppress(csv.Error):
             row = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-            cells = [cell.strip() for cell in row if cell.strip()]
-            if len(cells) in (3, 4) and abs(grade := float(cells[-1])) <= 1000:
-                return (cells[0], cells[-2], int(grade)) if grade.is_integer() else None
-        except (ValueError, csv.Error):
-            continue
-    return None
+            if len(cells := [cell.strip() for cell in row if cell.strip()]) >= 3:
+                return cells
+    return []
 
 
 def _lines(path: str | PathLike[str]) -> Iterator[tuple[int, str]]:

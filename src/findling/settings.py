@@ -26,11 +26,11 @@ class Settings:
     k1: float = 1.5
     b: float = 0.75
     title_weight: float = 0.2
-    heading_weight: float = 0.4
-    anchor_weight: float = 0.4
+    heading_weight: float = 0.5
+    anchor_weight: float = 0.5
     meta_weight: float = 0.1
     name_weight: float = 0.2
-    exact_lift: float = 0.1
+    exact_lift: float = 0.2
     title_lift: float = 0.3
     coverage_lift: float = 0.5
     proximity_lift: float = 0.3

@@ -27,6 +27,10 @@ RANK_UNIT = cython.declare(double, segments.RANK_UNIT)
 UNIX_EPOCH = cython.declare(i64, encode_date(datetime(1970, 1, 1, tzinfo=UTC)))
 DAY = cython.declare(i64, 24 * 3600)
 
+# BM25 buries very long texts, so none counts as more than so many average ones.
+LONGEST = cython.declare(double, 3)
+# A title, heading or link names its subject, so there a word's exact form says more than in prose.
+LABEL_EMPHASIS = cython.declare(double, 5)
 NEAR = cython.declare(u64, 8)  # Positions within which two words stand close together.
 MOST_READ = cython.declare(u64, 256)  # Occurrences of each spelling that are read, from the start.
 MOST_WORDS = cython.declare(size_t, 64)  # Of a query, for which closeness counts.
@@ -37,6 +41,7 @@ HALF_AGE = cython.declare(double, 365)
 HALF_CLICKS = cython.declare(double, 1)
 
 Parts = cython.struct(
+    long_text=double,
     exact=double,
     title=double,
     near=double,
@@ -56,6 +61,9 @@ class _Evidence:
     content: list
     others: list
     typed: list
+    typed_labels: (
+        list  # Each a list of (postings, weight), for the short fields that have the word.
+    )
     titles: list
     occurrences: Occurrences
     lengths: Column
@@ -79,6 +87,8 @@ class Lifts:
     ends: u64_p  # and where it last ended, or 0.
     k1: double
     norm: Norm
+    longest: double
+    labels: list  # The short fields, each with its weight.
     now: i64
     lifts: Parts
     evidence: list
@@ -95,9 +105,12 @@ class Lifts:
             self.weights[i] = weighting.weight(self.words[i], plan.snapshot.doc_count)
         average: double = plan.snapshot.average_lengths.get("content", 0)
         self.k1, self.norm = weighting.k1, bm25_norm(weighting.k1, weighting.b, average)
+        self.longest = LONGEST * average
+        self.labels = [pair for pair in weighting.fields.items() if pair[0] != "content"]
         # The end of today, so that scores stand still between one page and the next.
         self.now = UNIX_EPOCH + (cast(i64, time.time()) // DAY + 1) * DAY
         self.lifts = Parts(
+            1,
             settings.exact_lift,
             settings.title_lift,
             settings.proximity_lift,
@@ -114,7 +127,7 @@ class Lifts:
         score: double
         for score, key in ranking:
             parts: Parts = self._parts(score, key)
-            score += parts.exact + parts.title + parts.near + parts.coverage
+            score += parts.long_text + parts.exact + parts.title + parts.near + parts.coverage
             lifted.append((score + parts.links + parts.fresh + parts.clicks, key))
         lifted.sort(key=_score_of, reverse=True)
         return lifted
@@ -122,6 +135,7 @@ class Lifts:
     def parts(self, score: double, key: u64) -> dict[str, float]:
         parts: Parts = self._parts(score, key)
         named = {
+            "long text": parts.long_text,
             "words as typed": parts.exact,
             "share of the title": parts.title,
             "words close together": parts.near,
@@ -136,38 +150,49 @@ class Lifts:
     def _parts(self, score: double, key: u64) -> Parts:
         evidence: _Evidence = self._evidence(key >> DOC_BITS)
         doc: u32 = cast(u32, key)
-        parts: Parts = Parts(0, 0, 0, 0, 0, 0, 0)
-        saturation: double = self.norm.base + self.norm.slope * _value(evidence.lengths, doc)
+        parts: Parts = Parts(0, 0, 0, 0, 0, 0, 0, 0)
+        length: double = _value(evidence.lengths, doc)
+        full: double = self.norm.base + self.norm.slope * length
+        saturation: double = self.norm.base + self.norm.slope * min(length, self.longest)
         asked: double = 0
         held: double = 0
         in_content: size_t = 0
         in_title: double = 0
         i: size_t
         for i in range(self.size):
-            asked += self.weights[i]
-            if _count(evidence.content[i], doc):
-                held += self.weights[i]
+            weight: double = self.weights[i]
+            count: u32 = _count(evidence.content[i], doc)
+            asked += weight
+            if count or _is_in_any(evidence.others[i], doc):
+                held += weight
+                parts.exact += weight * self._as_typed(evidence, i, doc, saturation)
+            if count:
                 in_content += 1
-                parts.exact += self.weights[i] * _saturated(
-                    _count(evidence.typed[i], doc), saturation
+                parts.long_text += weight * (
+                    _saturated(count, saturation) - _saturated(count, full)
                 )
                 if _count(evidence.titles[i], doc):
-                    parts.title += self.weights[i] * _saturated(1, self.k1)
+                    parts.title += weight * _saturated(1, self.k1)
                     in_title += 1
-            elif _is_in_any(evidence.others[i], doc):
-                held += self.weights[i]
         parts.exact *= self.lifts.exact
         if in_title:
-            parts.title *= (
-                self.lifts.title * in_title / max(in_title, _value(evidence.title_lengths, doc))
-            )
+            title_length: double = max(in_title, _value(evidence.title_lengths, doc))
+            parts.title *= self.lifts.title * in_title / title_length
         if in_content > 1 and self.lifts.near:
             parts.near = self.lifts.near * self._closeness(evidence, doc, saturation)
-        score += parts.exact + parts.title + parts.near
+        score += parts.long_text + parts.exact + parts.title + parts.near
         if held:
             parts.coverage = score * self.lifts.coverage * (held / asked) * (held / asked)
         self._add_priors(evidence, doc, score + parts.coverage, address(parts))
         return parts
+
+    @cfunc
+    def _as_typed(self, evidence: _Evidence, word: size_t, doc: u32, saturation: double) -> double:
+        total: double = _saturated(_count(evidence.typed[word], doc), saturation)
+        weight: double
+        for found, weight in cast(list, evidence.typed_labels[word]):
+            total += LABEL_EMPHASIS * weight * _saturated(_count(found, doc), self.k1)
+        return total
 
     @cfunc
     def _closeness(self, evidence: _Evidence, doc: u32, saturation: double) -> double:
@@ -223,7 +248,16 @@ class Lifts:
         title: FieldIndex = segment.fields.get("title")
         evidence.content = [_postings(word, content) for word in self.words]
         evidence.titles = [_postings(word, title) for word in self.words]
-        evidence.typed = [_as_typed(word, content) for word in self.words]
+        evidence.typed = [_typed(word, content) for word in self.words]
+        labels = [(segment.fields.get(name), weight) for name, (weight, _) in self.labels]
+        evidence.typed_labels = [
+            [
+                (found, weight)
+                for field, weight in labels
+                if (found := _typed(word, field)) is not None
+            ]
+            for word in self.words
+        ]
         evidence.others = [self.plan.lists(segment, word) for word in self.words]
         evidence.lengths = None if content is None else content.lengths()
         evidence.title_lengths = None if title is None else title.lengths()
@@ -242,7 +276,7 @@ def _postings(concept: Concept, field: FieldIndex | None) -> PostingList:
 
 
 @cfunc
-def _as_typed(concept: Concept, field: FieldIndex | None) -> PostingList:
+def _typed(concept: Concept, field: FieldIndex | None) -> PostingList:
     if field is None or concept.word.term is None or concept.word.match == Match.EXACT:
         return _postings(concept, field)
     return field.term_postings(concept.word.term)

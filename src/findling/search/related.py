@@ -1,6 +1,5 @@
 """Documents like a given one: by its words, by its meaning, and by what was opened after it."""
 
-from collections import Counter
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
@@ -42,7 +41,7 @@ def related(
         for content, (at, n) in others.items():
             keys.setdefault(content, at)
             scores[content] = scores.get(content, 0) + weight * n / best
-    ranking = [(n, keys[content]) for content, n in Counter(scores).most_common(limit)]
+    ranking = sorted(((n, keys[content]) for content, n in scores.items()), reverse=True)[:limit]
     return Results(
         segment.id(doc), snapshot, ranking, None, lambda: snapshot.sets_of(keys.values())
     )
