@@ -91,6 +91,7 @@ def run(options: Options) -> Iterator[Table]:
 
 def _endurance(server: Server, index: Path, folder: Path, seconds: int) -> Table:
     table = Table("Findling's server over time", f"Successive loads of {seconds} s.")
+    table.note += " The server watches its folders, so it takes over an interrupted run."
 
     def load(moment: str) -> None:
         for label, value in server.load(seconds).items():
@@ -104,7 +105,7 @@ def _endurance(server: Server, index: Path, folder: Path, seconds: int) -> Table
             load(moment)
         if indexing.poll() is not None:
             table.note += f" **Indexing ended early, with status {indexing.returncode}.**"
-    load("afterwards")
+    load("after that run is interrupted")
     return table
 
 

@@ -12,7 +12,7 @@ RUNS = 20
 
 
 def run(options: Options) -> Iterator[Table]:
-    bare = milliseconds([sys.executable, "-c", "pass"], 2 * RUNS)
+    runs = options.scaled(RUNS, 3)
     for corpus in (corpora.few_passages(), corpora.passages(options.fraction)):
         build = engines.build(OURS, corpus)
         query = " ".join(queries.from_text(corpus, 10)[0].words)
@@ -20,7 +20,7 @@ def run(options: Options) -> Iterator[Table]:
         commands = {
             "search": ["search", query],
             "search --json": ["search", query, "--json"],
-            "search, with a typo to correct": ["search", "functoin"],
+            "search MISSPELT": ["search", "functoin"],
             "status": ["status"],
             "why ID QUERY": ["why", id, query],
             "related ID": ["related", id],
@@ -28,10 +28,11 @@ def run(options: Options) -> Iterator[Table]:
         }
         table = Table(
             f"Whole processes, {build.documents:,} documents",
-            f"Medians of {RUNS} runs. `python -c pass` takes {bare:.1f} ms.",
+            f"Medians of {runs} runs. `python -c pass` is timed anew beside each command.",
         )
         for label, arguments in commands.items():
-            taken = milliseconds(findling(build.folder, *arguments), RUNS)
+            bare = milliseconds([sys.executable, "-c", "pass"], runs)
+            taken = milliseconds(findling(build.folder, *arguments), runs)
             table.add(f"`findling {label}`", "ms", taken, None)
             table.add(f"`findling {label}`", "times `python -c pass`", taken / bare, None)
         yield table

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 
@@ -78,9 +79,8 @@ def _everything(systems: list[str], corpus: Path, threads: bool) -> Iterator[Tab
             yield _threads(engines, loads)
         with scratch() as folder:
             for system, engine in engines.items():
-                target = folder / f"{system}.jsonl"
-                taken = measure.seconds(lambda: engine.export(target))  # noqa: B023
-                table.add("export everything as JSON Lines", system, taken * 1e6)
+                (taken,) = measure.latencies(engine.export, [folder / f"{system}.jsonl"])
+                table.add("export everything as JSON Lines", system, taken)
         for system, engine in engines.items():
             table.add("commit one document and find it", system, _commit_time(engine))
         yield table
@@ -150,7 +150,7 @@ def _churn(systems: list[str], corpus: Path) -> Table:
         for system, engine in engines.items():
             for number in range(CHURN_COMMITS):
                 engine.add(passages[number::CHURN_COMMITS])
-            taken = measure.seconds(lambda: engine.delete(doomed))  # noqa: B023
+            taken = measure.seconds(partial(engine.delete, doomed))
             table.add("deleting them, for each document", system, taken / len(doomed) * 1e6)
             table.add("segments left by its own merge policy", system, engine.segments(), None)
         return _time(table, engines, workloads.three_kinds([text for _, text in passages]))
