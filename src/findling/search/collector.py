@@ -3,7 +3,7 @@
 import cython
 from cython import bint, cast, cfunc, exceptval, nogil, size_t
 from cython.cimports.cpython.mem import PyMem_Free, PyMem_Malloc
-from cython.cimports.findling.native.machine import u32, u32_p, u64
+from cython.cimports.findling.native.machine import u32, u64
 from cython.cimports.findling.storage.encoder import Norm, impact_norm
 from cython.cimports.findling.storage.packed import unpack
 from cython.cimports.findling.storage.postings import find_posting, frequency
@@ -100,15 +100,15 @@ def _sift_down(heap: Entries, size: size_t, entry: Entry) -> cython.void:
 
 
 def new_collector(hits: TopHits, segment_key: u64, doc_count: u32, room: size_t) -> Collector:
-    """A collector for one segment, with room for so many clauses and words of a phrase."""
+    """A collector for one segment, with room for so many clauses."""
     collector: Collector = Collector.__new__(Collector)
     collector.hits, collector.segment_key, collector.doc_count = hits, segment_key, doc_count
-    collector.clauses = cast(Clauses, PyMem_Malloc(room * (cython.sizeof(Clause) + 20)))
+    collector.clauses = cast(
+        Clauses, PyMem_Malloc(room * (cython.sizeof(Clause) + cython.sizeof(Clauses)))
+    )
     if not collector.clauses:
         raise MemoryError
     collector.by_rarity = cast(cython.pointer[Clauses], collector.clauses + room)
-    collector.phrase_clauses = collector.by_rarity + room
-    collector.phrase_indexes = cast(u32_p, collector.phrase_clauses + room)
     return collector
 
 
@@ -139,6 +139,8 @@ class Collector:
         self._raise_threshold()
 
     def consider(self, doc: u32) -> cython.void:
+        if self.phrase is not None and not self.phrase.count(doc, 1, cython.NULL):
+            return
         clause: Clauses
         i: size_t
         for i in range(self.size):
@@ -146,8 +148,6 @@ class Collector:
             clause.index = find_posting(clause.postings, doc)
             if clause.required if clause.index < 0 else clause.finished:
                 return
-        if self.phrase is not None and not self._holds_phrase():
-            return
         score: float = 0  # Summed in the query's order, so that it is the same in any segment.
         for i in range(self.size):
             clause = self.clauses + i
@@ -155,12 +155,6 @@ class Collector:
                 score += score_posting(clause, doc, clause.index)
         self.hits.offer(score, self.segment_key | doc)
         self._raise_threshold()
-
-    def _holds_phrase(self) -> bint:
-        i: size_t
-        for i in range(self.phrase.size):
-            self.phrase_indexes[i] = self.phrase_clauses[i].index
-        return self.phrase.count_at(self.phrase_indexes, 1, cython.NULL)
 
     def _raise_threshold(self) -> cython.void:
         self.threshold = self.hits.heap[0].score - self.margin if self.hits.is_full() else -1

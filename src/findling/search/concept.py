@@ -15,20 +15,12 @@ from findling.search.fuzzy import allowed_edits, similar_terms
 LANGUAGE_KEYS = cython.declare(list, [bytes([number]) for number in range(256)])
 
 
-def stem_keys(term: bytes, stemmers: list) -> list:
-    """How a segment files the term's stem in each language."""
-    language: size_t
-    return [
-        cast(bytes, LANGUAGE_KEYS[language]) + cast(bytes, stemmers[language](term))
-        for language in range(len(stemmers))
-    ]
-
-
 def new_concept(word: Word, stemmers: list) -> Concept:
     concept: Concept = Concept.__new__(Concept)
     concept.word, concept.share = word, 1
-    concept.stems, concept.terms, concept.chains, concept.lists = [], [], [], {}
-    concept.admit(word, stemmers)
+    concept.stemmers, concept.lists = stemmers, {}
+    concept.inflected, concept.exact, concept.chains = [], [], []
+    concept.admit(word)
     return concept
 
 
@@ -41,15 +33,15 @@ class Concept:
     `frequency` is the number of documents that hold it, in the field where most do.
     """
 
-    def admit(self, word: Word, stemmers: list) -> cython.int:
+    def admit(self, word: Word) -> cython.int:
         """Add a spelling: the word itself, or a synonym."""
         if word.parts:
             self.chains.append(word.parts)
-        if word.term is not None:
-            self.terms.append(word.term)
-            self.stems.append(
-                stem_keys(word.term, stemmers) if word.match == Match.INFLECTED else ()
-            )
+        if word.term is not None and word.match == Match.INFLECTED and self.stemmers:
+            stems: list = [stem_of(word.term) for stem_of in self.stemmers]
+            self.inflected.append((word.term, stems))
+        elif word.term is not None:
+            self.exact.append(word.term)
         return 0
 
     def postings(self, field: FieldIndex) -> PostingList:
@@ -97,34 +89,44 @@ class Concept:
             edits = allowed_edits(self.word.term) if self.word.edits < 0 else self.word.edits
             stem, numbers = -1, list(similar_terms(words.terms, self.word.term, edits, True))
         else:
-            stem, numbers = _look_up(words, self.terms, self.stems)
+            stem, numbers = self._look_up(words)
         self.resolved, self.stem, self.numbers = words, stem, numbers
         return 0
 
+    def _look_up(self, words: TermIndex) -> tuple:
+        stems: list = []
+        numbers: list = []
+        term: bytes
+        stem: bytes
+        language: size_t
+        for term in self.exact:
+            _add_term(words, term, numbers)
+        for term, its_stems in self.inflected:
+            for language in range(len(self.stemmers)):
+                stem = cast(list, its_stems)[language]
+                key: bytes = cast(bytes, LANGUAGE_KEYS[language]) + stem
+                number: i64 = words.stems.lookup(text_of(key))
+                if number >= 0:
+                    stems.append(number)
+                    continue
+                # A stem is left out if it has no form but itself.
+                _add_term(words, term, numbers)
+                if stem != term and self.stemmers[language](stem) == stem:
+                    _add_term(words, stem, numbers)
+        if not stems:
+            return -1, numbers
+        if len(stems) == 1 and not numbers:
+            return stems[0], None
+        classes: list = [words.forms(one) for one in stems]
+        union: set = set(numbers).union(*classes)
+        for one, forms in zip(stems, classes, strict=True):
+            if len(forms) == len(union):
+                return one, None
+        return -1, sorted(union)
+
 
 @cython.cfunc
-def _look_up(words: TermIndex, terms: list, keys: list) -> tuple:
-    stems: list = []
-    numbers: list = []
-    number: i64
-    i: size_t
-    for i in range(len(terms)):
-        known: size_t = len(stems)
-        for key in keys[i]:
-            number = words.stems.lookup(text_of(key))
-            if number >= 0:
-                stems.append(number)
-        if cast(size_t, len(stems)) == known:
-            number = words.terms.lookup(text_of(terms[i]))
-            if number >= 0:
-                numbers.append(number)
-    if not stems and len(numbers) <= 1:
-        return -1, numbers
-    if len(stems) == 1 and not numbers:
-        return stems[0], None
-    classes: list = [words.forms(stem) for stem in stems]
-    union: set = set(numbers).union(*classes)
-    for i in range(len(stems)):
-        if len(classes[i]) == len(union):
-            return stems[i], None
-    return -1, sorted(union)
+def _add_term(words: TermIndex, term: bytes, numbers: list):
+    number: i64 = words.terms.lookup(text_of(term))
+    if number >= 0 and number not in numbers:
+        numbers.append(number)

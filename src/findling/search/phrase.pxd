@@ -1,6 +1,7 @@
 cimport cython
 from findling.native.buffer cimport Buffer
 from findling.native.machine cimport *
+from findling.storage.packed cimport Packed
 from findling.storage.postings cimport PostingList, Postings
 
 cdef enum:
@@ -13,19 +14,18 @@ cdef struct Slot:
     u64 offset  # From the phrase's first word, in positions.
     int twin  # The nearest earlier slot with the same list, or -1.
     u64 first, cursor, end  # Into the list's positions, for the document at hand.
+    Packed frame  # The block of positions that holds the cursor,
+    u64 base  # and what is added to them.
 
 @cython.final
 cdef class PhraseMatcher:
     cdef readonly list lists
     cdef Slot* slots
-    cdef size_t size, rarest
+    cdef size_t size, rarest, rarest_pair
     cdef u64 slop
 
     cdef u64 count(self, u32 doc, u64 limit, u64_p out) noexcept nogil
-    cdef u64 count_at(self, const u32* indexes, u64 limit, u64_p out) noexcept nogil
     cdef int collect(self, u32 doc, u64 limit, u64 tag, Buffer out) except -1
-    cdef u64 _count(self, u64 limit, u64_p out) noexcept nogil
-    cdef u64 _count_exact(self, u64 limit, u64_p out) noexcept nogil
     cdef u64 _count_sloppy(self, u64 limit, u64_p out) noexcept nogil
 
 cdef PhraseMatcher match_phrase(list lists, list widths, u64 slop)

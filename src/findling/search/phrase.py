@@ -1,11 +1,11 @@
 """Finds where in a document some terms stand together."""
 
 import cython
-from cython import address, cast, cfunc, exceptval, nogil, size_t
+from cython import NULL, address, cast, cfunc, exceptval, nogil, size_t
 from cython.cimports.cpython.mem import PyMem_Free, PyMem_Malloc
 from cython.cimports.findling.native.buffer import Buffer
 from cython.cimports.findling.native.machine import ALL_BITS, ONE, i64, u32, u64, u64_p
-from cython.cimports.findling.storage.packed import unframe
+from cython.cimports.findling.storage.packed import BLOCK, BLOCK_BITS, frame_of, unframe, unpack
 from cython.cimports.findling.storage.postings import PostingList, find_posting
 
 Slots = cython.typedef(cython.pointer[Slot])
@@ -29,7 +29,16 @@ def match_phrase(lists: list, widths: list | None, slop: u64) -> PhraseMatcher:
         slots[i].twin = _find_twin(slots, i) if slop else -1
         if slots[i].postings.count < slots[matcher.rarest].postings.count:
             matcher.rarest = i
+        if i and _pair_count(slots + i - 1) < _pair_count(slots + matcher.rarest_pair):
+            matcher.rarest_pair = i - 1
     return matcher
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _pair_count(first: Slots) -> u64:
+    return cast(u64, first.postings.count) * first[1].postings.count
 
 
 @cfunc
@@ -52,20 +61,27 @@ class PhraseMatcher:
 
     def count(self, doc: u32, limit: u64, out: u64_p) -> u64:
         """Count up to `limit` occurrences and, unless `out` is null, write them there."""
-        i: size_t
-        for i in range(self.size):
-            index: i64 = find_posting(self.slots[i].postings, doc)
-            if index < 0:
+        pair: Slots = self.slots + self.rarest_pair
+        tried: size_t = 2 if self.size > 2 and not self.slop else 0
+        # Most candidates fail on any two of the words, and so spare finding the others.
+        if tried and not (_aim(pair, doc) and _aim(pair + 1, doc) and _chain(pair, 2, 1, NULL)):
+            return 0
+        slot: Slots = self.slots
+        while slot < self.slots + self.size:
+            if pair <= slot < pair + tried:
+                _rewind(slot)
+            elif not _aim(slot, doc):
                 return 0
-            _aim(self.slots + i, index)
-        return self._count(limit, out)
-
-    def count_at(self, indexes: cython.pointer[cython.const[u32]], limit: u64, out: u64_p) -> u64:
-        """The same, for a caller that knows the document's posting in each list."""
-        i: size_t
-        for i in range(self.size):
-            _aim(self.slots + i, indexes[i])
-        return self._count(limit, out)
+            slot += 1
+        if self.slop:
+            count: u64 = self._count_sloppy(limit, out)
+            if count:
+                return count
+            # Slop measures by the query's widths, and an identifier in the text may be wider.
+            i: size_t
+            for i in range(self.size):
+                _rewind(self.slots + i)
+        return _chain(self.slots, self.size, limit, out)
 
     def collect(self, doc: u32, limit: u64, tag: u64, out: Buffer) -> cython.int:
         found: u64_p = cast(u64_p, out.reserve(8 * limit))
@@ -75,37 +91,6 @@ class PhraseMatcher:
             found[i] |= min(tag, (ONE << TAG_BITS) - 1)
         out.size += 8 * count
         return 0
-
-    def _count(self, limit: u64, out: u64_p) -> u64:
-        if not self.slop:
-            return self._count_exact(limit, out)
-        # Slop measures by the query's widths, and an identifier in the text may be wider.
-        count: u64 = self._count_sloppy(limit, out)
-        i: size_t
-        for i in range(self.size):
-            self.slots[i].cursor = self.slots[i].first
-        return count if count else self._count_exact(limit, out)
-
-    def _count_exact(self, limit: u64, out: u64_p) -> u64:
-        """Each word must begin where the one before it ends."""
-        head: Slots = self.slots
-        count: u64 = 0
-        while head.cursor < head.end and count < limit:
-            start: u64 = _position(head)
-            end: u64 = start + _span(head)
-            head.cursor += 1
-            slot: Slots = head + 1
-            while slot < head + self.size:
-                position: u64 = _advance(slot, end)
-                if position == ALL_BITS:
-                    return count
-                if position != end:
-                    break
-                end += _span(slot)
-                slot += 1
-            if slot == head + self.size:
-                count = _note(out, count, start, end)
-        return count
 
     def _count_sloppy(self, limit: u64, out: u64_p) -> u64:
         """Lucene's slop: the words' shifts from where they belong differ by at most `slop`."""
@@ -140,30 +125,90 @@ class PhraseMatcher:
 @cfunc
 @nogil
 @exceptval(check=False)
-def _aim(slot: Slots, index: u64) -> cython.void:
-    slot.first = slot.cursor = index + unframe(address(slot.postings.counts), index)
-    end: u64 = index + 1 + unframe(address(slot.postings.counts), index + 1)
-    slot.end = min(end, slot.postings.positions.last + 1)
+def _chain(head: Slots, size: size_t, limit: u64, out: u64_p) -> u64:
+    """Count the places where each word begins where the one before it ends."""
+    count: u64 = 0
+    while head.cursor < head.end and count < limit:
+        start: u64 = _position(head)
+        end: u64 = start + _span(head)
+        _step(head)
+        slot: Slots = head + 1
+        while slot < head + size:
+            position: u64 = _advance(slot, end)
+            if position == ALL_BITS:
+                return count
+            if position != end:
+                break
+            end += _span(slot)
+            slot += 1
+        if slot == head + size:
+            count = _note(out, count, start, end)
+    return count
 
 
 @cfunc
+@cython.inline
+@nogil
+@exceptval(check=False)
+def _aim(slot: Slots, doc: u32) -> cython.bint:
+    """Put the cursor on the document's first position, if the list has the document."""
+    index: i64 = find_posting(slot.postings, doc)
+    if index < 0:
+        return False
+    slot.first = index + unframe(address(slot.postings.counts), index)
+    end: u64 = index + 1 + unframe(address(slot.postings.counts), index + 1)
+    slot.end = min(end, slot.postings.positions.last + 1)
+    _rewind(slot)
+    return True
+
+
+@cfunc
+@cython.inline
+@nogil
+@exceptval(check=False)
+def _rewind(slot: Slots) -> cython.void:
+    slot.cursor = slot.first
+    _load_frame(slot)
+
+
+@cfunc
+@cython.inline
+@nogil
+@exceptval(check=False)
+def _step(slot: Slots) -> cython.void:
+    slot.cursor += 1
+    if not slot.cursor % BLOCK:
+        _load_frame(slot)
+
+
+@cfunc
+@cython.inline
+@nogil
+@exceptval(check=False)
+def _load_frame(slot: Slots) -> cython.void:
+    slot.frame = frame_of(address(slot.postings.positions), slot.cursor >> BLOCK_BITS)
+    slot.base = unpack(address(slot.postings.positions.bases), slot.cursor >> BLOCK_BITS)
+
+
+@cfunc
+@cython.inline
 @nogil
 @exceptval(check=False)
 def _position(slot: Slots) -> u64:
-    return unframe(address(slot.postings.positions), slot.cursor) >> slot.postings.span_bits
+    return slot.base + unpack(address(slot.frame), slot.cursor % BLOCK) >> slot.postings.span_bits
 
 
 @cfunc
+@cython.inline
 @nogil
 @exceptval(check=False)
 def _span(slot: Slots) -> u64:
-    if not slot.postings.span_bits:
-        return 1
     mask: u64 = (ONE << slot.postings.span_bits) - 1
-    return 1 + (unframe(address(slot.postings.positions), slot.cursor) & mask)
+    return 1 + (slot.base + unpack(address(slot.frame), slot.cursor % BLOCK) & mask)
 
 
 @cfunc
+@cython.inline
 @nogil
 @exceptval(check=False)
 def _advance(slot: Slots, wanted: u64) -> u64:
@@ -172,7 +217,7 @@ def _advance(slot: Slots, wanted: u64) -> u64:
         position: u64 = _position(slot)
         if position >= wanted:
             return position
-        slot.cursor += 1
+        _step(slot)
     return ALL_BITS
 
 

@@ -55,7 +55,7 @@ class Plan:
             concept = self.known[key] = new_concept(word, self.stemmers)
             if self.all_fields and word.match == Match.INFLECTED:
                 for synonym in self.language.synonyms_of(word.term):
-                    concept.admit(synonym, self.stemmers)
+                    concept.admit(synonym)
         word.key = key
         return concept
 

@@ -50,7 +50,7 @@ def top_by_score(plan: Plan, weighting: Weighting, count: size_t) -> list[tuple[
 def _collect_segment(plan: Plan, weighting: Weighting, segment, segment_key: u64, hits: TopHits):
     present: dict = segment.fields
     tree: Group = plan.tree
-    room: size_t = len(plan.concepts) * len(weighting.fields) + _phrase_room(tree)
+    room: size_t = len(plan.concepts) * len(weighting.fields)
     collector: Collector = new_collector(hits, segment_key, segment.doc_count, room)
     averages: dict = plan.snapshot.average_lengths
     doc_count: u64 = plan.snapshot.doc_count
@@ -85,15 +85,6 @@ def _collect_segment(plan: Plan, weighting: Weighting, segment, segment_key: u64
 
 
 @cfunc
-def _phrase_room(tree: Group) -> size_t:
-    room: size_t = 0
-    for node in tree.must:
-        if type(node) is Phrase:
-            room += len(cast(Phrase, node).words)
-    return room
-
-
-@cfunc
 def _require(plan: Plan, segment, node, collector: Collector) -> bint:
     """Have the collector itself check a word or phrase that has just one field, if it can."""
     if type(node) is Word:
@@ -111,8 +102,7 @@ def _require(plan: Plan, segment, node, collector: Collector) -> bint:
     collector.phrase = phrase
     i: size_t
     for i in range(phrase.size):
-        collector.phrase_clauses[i] = _clause_of(collector, phrase.slots[i].postings)
-        collector.phrase_clauses[i].required = True
+        _clause_of(collector, phrase.slots[i].postings).required = True
     return True
 
 

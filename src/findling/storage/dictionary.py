@@ -3,8 +3,14 @@
 import cython
 from cython import bint, cast, cfunc, exceptval, nogil, size_t
 from cython.cimports.findling.native.buffer import Buffer
-from cython.cimports.findling.native.machine import u8, u8_p, u32, u64, u64_p
-from cython.cimports.findling.native.strings import StringTable, Text, bytes_of, text_of
+from cython.cimports.findling.native.machine import i64, u8, u8_p, u32, u64, u64_p
+from cython.cimports.findling.native.strings import (
+    StringTable,
+    Text,
+    bytes_of,
+    compare_texts,
+    text_of,
+)
 
 from findling.analysis.stemming import stemmers
 from findling.storage.lexicon import write_lexicon
@@ -50,16 +56,34 @@ class Dictionary:
 
 @cfunc
 def _stem_all(terms: StringTable, language: u8, stem_of, stems: StringTable, pairs: Buffer):
-    """Add a (stem, term) pair for each term. A stem's key is its language's number, then itself."""
+    """Add a (stem, term) pair for each term. A stem's key is its language's number, then itself.
+
+    Most terms are their own stem and share it with no other. Those stems are left out.
+    """
     key: Buffer = Buffer()
+    own_stems: Buffer = Buffer()
     term: u32
     for term in range(terms.count):
         if _inflects(terms.at(term)):
             stem: bytes = stem_of(bytes_of(terms.at(term)))
-            key.size = 0
-            key.extend(1)[0] = language
-            key.append(text_of(stem).data, len(stem))
-            pairs.push(stems.intern(Text(key.data, key.size)) << 32 | term)
+            if compare_texts(text_of(stem), terms.at(term)):
+                pairs.push(stems.intern(_key(key, language, text_of(stem))) << 32 | term)
+            else:
+                own_stems.push(term)
+    i: size_t
+    for i in range(own_stems.size // 8):
+        term = cast(u64_p, own_stems.data)[i]
+        number: i64 = stems.find(_key(key, language, terms.at(term)))
+        if number >= 0:
+            pairs.push(number << 32 | term)
+
+
+@cfunc
+def _key(key: Buffer, language: u8, stem: Text) -> Text:
+    key.size = 0
+    key.extend(1)[0] = language
+    key.append(stem.data, stem.size)
+    return Text(key.data, key.size)
 
 
 @cfunc
