@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from findling.links.store import decode, unpack_anchors
+from findling.links.store import decode, unpack_anchors, unpack_targets
 
 MAX_ANCHORS = 1000
 """Anchor texts kept for one page, the most used first."""
@@ -20,7 +20,7 @@ MAX_ANCHORS = 1000
 MAX_ANCHOR_REPEATS = 3
 """A text that many pages use counts for more than one that a single page uses, but not by much."""
 
-_BATCH_BYTES = 2_000_000
+_BATCH_BYTES = 1_000_000
 _ALIAS_HOPS = 10
 
 
@@ -38,6 +38,14 @@ class Graph:
         places = np.searchsorted(self._names, aliases[:, 0])
         for _ in range(_ALIAS_HOPS):
             self._numbers[places] = self.number(aliases[:, 1])
+        self._by_serial = self.number(
+            self._integers("SELECT key FROM link_serials ORDER BY serial")
+        )
+
+    def targets(self, page: int) -> set[int]:
+        query = "SELECT targets FROM link_pages WHERE key = ?"
+        (packed,) = self._db.execute(query, (int(self.keys[page]),)).fetchone()
+        return set(self._ends([unpack_targets(packed)])[1].tolist()) - {page, -1}
 
     def number(self, keys: NDArray[np.int64]) -> NDArray[np.int64]:
         """The page that each key or alias names, or -1."""
@@ -82,11 +90,17 @@ class Graph:
         cursor = self._db.execute(f"SELECT {columns} FROM link_pages ORDER BY key")
         first = 0
         while rows := _take(cursor):
-            counts = [len(row[0]) // 8 for row in rows]
-            sources = np.repeat(np.arange(first, first + len(rows), dtype=np.int64), counts)
-            keys = np.frombuffer(b"".join(map(itemgetter(0), rows)), np.int64)
-            yield rows, sources, self.number(keys)
+            sources, targets = self._ends([row[0] for row in rows])
+            yield rows, first + sources, targets
             first += len(rows)
+
+    def _ends(self, lists: list[bytes]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """For each link in these lists of targets, which list it is in and its target's page."""
+        counts = np.array([len(steps) // 4 for steps in lists], np.int64)
+        sources = np.repeat(np.arange(len(lists), dtype=np.int64), counts)
+        sums = np.frombuffer(b"".join([bytes(4), *lists]), np.int32).cumsum(dtype=np.int64)
+        serials = sums[1:] - sums[counts.cumsum() - counts][sources]
+        return sources, self._by_serial[serials - 1]  # They run from 1, without gaps.
 
     def _integers(self, query: str) -> NDArray[np.int64]:
         return np.fromiter(chain.from_iterable(self._db.execute(query)), np.int64)
@@ -94,9 +108,10 @@ class Graph:
 
 def _take(cursor: sqlite3.Cursor) -> list[Any]:
     rows, size = [], 0
-    for row in cursor:
-        rows.append(row)
-        size += len(row[0]) + 8
+    for targets, *others in cursor:
+        steps = unpack_targets(targets)
+        rows.append((steps, *others))
+        size += len(steps) + 4
         if size >= _BATCH_BYTES:
             break
     return rows

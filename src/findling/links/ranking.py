@@ -97,13 +97,11 @@ def links_among(index: Index, ids: Iterable[str]) -> list[tuple[str, str]]:
         ids = list(ids)
         numbers = graph.number(np.array([key_of(id) for id in ids], np.int64)).tolist()
         chosen = {number: id for number, id in zip(numbers, ids, strict=True) if number >= 0}
-        links = []
-        for page, id in chosen.items():
-            key = int(graph.keys[page])
-            (keys,) = db.execute("SELECT targets FROM link_pages WHERE key = ?", (key,)).fetchone()
-            targets = set(graph.number(np.frombuffer(keys, np.int64)).tolist()) - {page}
-            links += [(id, chosen[target]) for target in sorted(targets & chosen.keys())]
-        return links
+        return [
+            (id, chosen[target])
+            for page, id in chosen.items()
+            for target in sorted(graph.targets(page) & chosen.keys())
+        ]
 
 
 def _check(damping: float, iterations: int | None, tolerance: float) -> None:
