@@ -82,11 +82,8 @@ def write_rows(
 def update(run: Run, source: Source) -> None:
     try:
         _Import(run, source).go()
-    except (OSError, EOFError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise SourceError(f"cannot import {source.location}: {cause}") from error
-    except SourceError as error:
-        raise SourceError(f"cannot import {source.location}: {error}") from error
+    except (OSError, EOFError, zlib.error, SourceError) as error:
+        run.finish(source, getattr(error, "strerror", None) or str(error))
 
 
 @dataclass
