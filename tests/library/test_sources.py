@@ -1,8 +1,9 @@
 import json
 import os
+from threading import Event
 
 import pytest
-from trees import found, plant
+from trees import found, pdf_of, plant
 
 from findling import Document, FindlingError, Index, Library
 
@@ -153,3 +154,39 @@ def test_update_reads_again_what_a_repair_lost(root, tmp_path, repairer):
     with Library(tmp_path / "index") as library:
         library.update()
         assert found(library, "stoat") == ["a.txt", "row"]
+
+
+def test_a_source_that_has_become_a_link_can_be_removed(library, root, tmp_path):
+    library.remember(root)
+    root.symlink_to(root.rename(tmp_path / "moved"))
+    assert library.remove(root).sources == [str(root)]
+
+
+def test_a_second_source_does_not_replace_kept_text(library, root):
+    library.add(plant(root, {"inner/a.pdf": pdf_of(["marmot"])}))
+    library.add(plant(root / "inner", {"a.pdf": b"%PDF-1.4\n\0\1"}))
+    library.remove(root)
+    assert found(library, "marmot") == ["a.pdf"]
+
+
+def test_an_import_whose_file_is_gone_holds_up_no_update(library, root, tmp_path):
+    stop = Event()
+    stop.set()
+    rows = plant(tmp_path, {"rows.jsonl": '{"id": "row", "text": "x"}'}) / "rows.jsonl"
+    library.import_records(rows, stop=stop)
+    rows.unlink()
+    library.remember(plant(root, {"a.txt": "stoat"}))
+    summary = library.update()
+    assert (summary.indexed, list(summary.errors)) == (1, [str(rows)])
+
+
+def test_a_damaged_catalog_can_be_repaired(root, tmp_path):
+    with Library(tmp_path / "index") as library:
+        library.add(plant(root, {"a.txt": "stoat"}))
+    (tmp_path / "index" / "catalog.db").write_bytes(b"not a database" * 100)
+    with Library(tmp_path / "index") as library:
+        with pytest.raises(FindlingError, match="check --repair"):
+            library.update()
+        assert library.check(repair=True).saved == 1
+        library.add(root)
+        assert found(library, "stoat") == ["a.txt"]

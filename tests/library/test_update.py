@@ -10,7 +10,7 @@ from trees import found, pdf_of, plant, sabotage
 
 from findling import Library
 from findling.library import RunError
-from findling.sources.folder import updating
+from findling.sources.folder import survey, updating
 
 
 def reasons(library):
@@ -224,3 +224,13 @@ def test_a_script_needs_no_main_guard(root, tmp_path):
     script = "import findling\nprint(findling.Library('index').add('root').indexed)"
     plant(tmp_path, {"script.py": script})
     assert subprocess.check_output([sys.executable, "script.py"], cwd=tmp_path) == b"1\n"
+
+
+def test_a_drive_that_is_unmounted_during_an_update(library, root, monkeypatch):
+    monkeypatch.setattr(updating, "mount_points", lambda: {str(root / "usb")})
+    library.add(plant(root, {"usb/a.txt": "capybara"}))
+    (root / "usb" / "a.txt").unlink()
+    devices = iter([1])
+    monkeypatch.setattr(survey, "_device", lambda path: next(devices, 2))
+    library.update()
+    assert [hit.offline for hit in library.search("capybara")] == [True]

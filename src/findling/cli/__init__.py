@@ -13,12 +13,12 @@ from findling.errors import FindlingError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    if argv is None:
-        _spare_the_collector()
     terminal.prepare()
     name, args = parse(sys.argv[1:] if argv is None else argv)
-    module = import_module(f"findling.cli.{COMMANDS[name].module}")
+    if name == "search" and argv is None:
+        _spare_the_collector()
     try:
+        module = import_module(f"findling.cli.{COMMANDS[name].module}")
         status: int | None = getattr(module, f"run_{name.replace('-', '_')}")(args)
         sys.stdout.flush()
     except BrokenPipeError:

@@ -45,7 +45,7 @@ def _answer(index: Index, query: str, args: Namespace) -> int:
         print_results(results, args, args.offset)
         sys.stdout.flush()
         tell(_tally(index, len(results), results.total, args.offset))
-    return 0 if results.total else NO_HITS
+    return 0 if results or results.total else NO_HITS
 
 
 def _tally(index: Index, shown: int, total: int, offset: int) -> str:

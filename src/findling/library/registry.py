@@ -69,7 +69,8 @@ def _address(text: str) -> str:
 
 def find(ledger: Ledger, location: Location) -> Source:
     wanted = canonical(location)
-    if source := ledger.source(wanted):
+    # A source's path may have become a link since it was added.
+    if source := ledger.source(os.path.abspath(location)) or ledger.source(wanted):
         return source
     for outer in ledger.sources():
         if outer.kind is Kind.FOLDER and is_within(wanted, outer.location):

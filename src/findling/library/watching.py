@@ -50,6 +50,7 @@ class Watcher:
     def watch(self) -> None:
         """Ranks, merges and vectors follow on another thread, and so hold up no saved file."""
         tidying: Future[None] | None = None
+        ended = Event()
         with ThreadPoolExecutor(1, "findling-tidy") as background:
             try:
                 for _ in self._ticks():
@@ -57,11 +58,10 @@ class Watcher:
                     if self._untidy and (not tidying or tidying.done()):
                         if tidying:
                             tidying.result()
-                        tidying = background.submit(running.tidy, self._index, None, self._stop)
+                        tidying = background.submit(running.tidy, self._index, None, ended)
                         self._untidy = False
-            except BaseException:
-                self._stop.set()
-                raise
+            finally:
+                ended.set()
 
     def _ticks(self) -> Iterator[None]:
         """Note what is due. The system's watches are set anew whenever the roots change."""

@@ -30,6 +30,7 @@ class Survey:
         self._recorded = set(json.loads(run.ledger.state(source) or "[]"))
         self._mounted = {point for point in mounted if _overlap(point, source.location)}
         self._unmounted = self._recorded - mounted
+        self._devices = {point: _device(point) for point in self._mounted}
         self._missed: set[str] = set()
         self._unreachable: str | None = None
 
@@ -72,7 +73,7 @@ class Survey:
             self._run.summary.unchanged += 1
             yield None
         else:
-            known = bool(item and self._run.ledger.held(self.source, file.name))
+            known = file.name in self._run.index
             yield Job(self.source.location, file.name, file.stamp, file.size, known)
 
     def _leave_out(self, entry: LeftOut, item: Item | None) -> Edit | None:
@@ -89,6 +90,9 @@ class Survey:
     def _miss(self, item: Item) -> Edit | None:
         """A known file is not there. It was deleted only if its place can be seen to be empty."""
         points = {point for point in self._unmounted if is_within(item.name, point)}
+        for point, device in self._devices.items():
+            if is_within(item.name, point) and _device(point) != device:
+                points.add(point)  # It was unmounted during this survey.
         unreachable = self._unreachable and item.name.startswith(self._unreachable)
         if not (points or unreachable):
             return partial(self._drop, item.name)
@@ -122,6 +126,13 @@ class Survey:
 def _local_holders(commit: Commit, path: str) -> list[Source]:
     """Roots may overlap, and what one finds out about a file holds for all of them."""
     return [source for source in commit.holders(path) if source.kind in LOCAL_KINDS]
+
+
+def _device(path: str) -> int | None:
+    try:
+        return os.stat(path).st_dev
+    except OSError:
+        return None
 
 
 def _overlap(one: str, other: str) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import time
-from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from itertools import chain
@@ -14,6 +13,7 @@ from findling import links
 from findling.extract import Limits, Reason
 from findling.platform import mount_points
 from findling.sources.commit import Commit
+from findling.sources.folder.backlog import Backlog, Batch
 from findling.sources.folder.focus import Focus
 from findling.sources.folder.reading import Job, Reading, read_files, stamp_of_failure
 from findling.sources.folder.survey import Edit, Survey
@@ -26,15 +26,11 @@ if TYPE_CHECKING:
 
 FIRST_BATCH_SECONDS = 0.4
 """Short, so that there are results to search almost at once."""
-BATCH_SECONDS = 4.0
+BATCH_SECONDS = 5.0
 """Long, because each batch is a segment, and small segments must be merged."""
-SHORTEST_BATCH_SECONDS = 0.4
 POLL_SECONDS = 0.1
-MAX_BATCH_FILES = 10_000
 MAX_BACKLOG_FILES = 100_000
 MAX_EDITS = 10_000
-FILE_WEIGHT, MAX_WEIGHT = 4 << 10, 256 << 10
-"""Work is reckoned in bytes. A very large file is often a film, of which nothing is read."""
 
 
 def update(run: Run, sources: Sequence[Source], focus: Focus | None = None) -> None:
@@ -46,44 +42,6 @@ def update(run: Run, sources: Sequence[Source], focus: Focus | None = None) -> N
             run.finish(survey.source, survey.error)
 
 
-class _Backlog:
-    """The files that wait for a worker."""
-
-    def __init__(self) -> None:
-        self._jobs: deque[Job] = deque()
-        self._weight = 0
-        self._least = MAX_WEIGHT
-
-    def __len__(self) -> int:
-        return len(self._jobs)
-
-    def add(self, job: Job) -> None:
-        self._jobs.append(job)
-        self._weight += _weight(job)
-
-    def take(self, workers: int) -> list[Job]:
-        """One worker's share of what is left, so that all finish at about the same time."""
-        rest = self._weight - max(self._weight // workers, self._least)
-        if rest < self._least // 2:
-            rest = 0
-        batch: list[Job] = []
-        while self._weight > rest and len(batch) < MAX_BATCH_FILES:
-            batch.append(self._jobs.popleft())
-            self._weight -= _weight(batch[-1])
-        return batch
-
-    def settle(self, batch: list[Job], done: int, seconds: float) -> None:
-        """Take back what a worker had no time for, and learn how much is worth a batch."""
-        self._jobs.extendleft(reversed(batch[done:]))
-        self._weight += sum(map(_weight, batch[done:]))
-        rate = sum(map(_weight, batch[:done])) / max(seconds, 0.001)
-        self._least = max(MAX_WEIGHT, int(rate * SHORTEST_BATCH_SECONDS))
-
-
-def _weight(job: Job) -> int:
-    return min(job.size + FILE_WEIGHT, MAX_WEIGHT)
-
-
 class _Pipeline:
     def __init__(
         self, run: Run, sources: Sequence[Source], findings: Iterator[Job | Edit | None]
@@ -92,9 +50,9 @@ class _Pipeline:
         self._sources = {source.location: source for source in sources}
         self._findings = findings
         self._surveyed = False
-        self._backlog = _Backlog()
+        self._backlog = Backlog()
         self._edits: list[Edit] = []
-        self._running: dict[Future[tuple[list[Draft], list[Reading]]], tuple[list[Job], float]] = {}
+        self._running: dict[Future[tuple[list[Draft], list[Reading]]], Batch] = {}
         self._seconds = FIRST_BATCH_SECONDS
         self._location = sources[0].location
         self._done = self._found = 0
@@ -133,21 +91,21 @@ class _Pipeline:
     def _hand_out(self) -> None:
         limits = Limits.of(self._run.settings)
         while self._backlog and len(self._running) < (workers := self._run.workers).count:
-            batch = self._backlog.take(workers.count)
-            future = workers.submit(read_files, batch, limits, self._seconds)
-            self._running[future] = batch, time.monotonic()
-            self._location = batch[0].source
+            batch = self._backlog.take(workers.count, self._running.values())
+            future = workers.submit(read_files, batch.jobs, limits, self._seconds)
+            self._running[future] = batch
+            self._location = batch.jobs[0].source
             self._seconds = BATCH_SECONDS
 
     def _collect(self, future: Future[tuple[list[Draft], list[Reading]]]) -> None:
-        batch, started = self._running.pop(future)
+        batch = self._running.pop(future)
         drafts, readings = future.result()
-        self._backlog.settle(batch, len(readings), time.monotonic() - started)
+        self._backlog.settle(batch, len(readings))
         self._hand_out()
         with self._run.commit() as commit:
             self._apply_edits(commit)
             commit.publish(drafts)
-            for job, reading in zip(batch, readings, strict=False):
+            for job, reading in zip(batch.jobs, readings, strict=False):
                 self._record(commit, job, reading)
             links.record(commit.db, [one.outlinks for one in readings if one.outlinks])
         self._done += len(readings)
@@ -161,7 +119,8 @@ class _Pipeline:
             )
         ids = reading.ids
         if reading.failure:
-            ids = [*commit.held(source, job.path), *ids]
+            earlier = {job.path, *commit.held(source, job.path)}
+            ids = [*(id for id in earlier if id in self._run.index), *ids]
         stamp: str | None = job.stamp
         if reading.failure is Reason.UNREADABLE:
             stamp = None  # The fault may be the disk's or the network's, and pass.
