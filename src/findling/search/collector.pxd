@@ -48,10 +48,12 @@ cdef class Collector:
     cdef u32 doc_count
     cdef u64_p allowed
     cdef PhraseMatcher phrase
+    cdef i64 phrase_balance
     cdef f32 threshold, margin
 
     cdef void prepare(self) noexcept nogil
     cdef void consider(self, u32 doc) noexcept nogil
+    cdef bint _holds_phrase(self, u32 doc) noexcept nogil
     cdef void _raise_threshold(self) noexcept nogil
 
 cdef Collector new_collector(TopHits hits, u64 segment_key, u32 doc_count, size_t room)

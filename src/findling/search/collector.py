@@ -139,7 +139,9 @@ class Collector:
         self._raise_threshold()
 
     def consider(self, doc: u32) -> cython.void:
-        if self.phrase is not None and not self.phrase.count(doc, 1, cython.NULL):
+        # Positions and the score cost about the same: ask first the one that refuses more often.
+        score_first: bint = self.phrase_balance > 0 and self.hits.is_full()
+        if not (score_first or self._holds_phrase(doc)):
             return
         clause: Clauses
         i: size_t
@@ -153,8 +155,16 @@ class Collector:
             clause = self.clauses + i
             if clause.index >= 0:
                 score += score_posting(clause, doc, clause.index)
-        self.hits.offer(score, self.segment_key | doc)
-        self._raise_threshold()
+        if score < self.threshold:
+            self.phrase_balance += 1
+        elif not score_first or self._holds_phrase(doc):
+            self.hits.offer(score, self.segment_key | doc)
+            self._raise_threshold()
+
+    def _holds_phrase(self, doc: u32) -> bint:
+        held: bint = self.phrase is None or self.phrase.count(doc, 1, cython.NULL)
+        self.phrase_balance -= not held
+        return held
 
     def _raise_threshold(self) -> cython.void:
         self.threshold = self.hits.heap[0].score - self.margin if self.hits.is_full() else -1

@@ -8,11 +8,24 @@ import cython
 from cython import address, bint, cast, cfunc, exceptval, nogil, size_t
 from cython.cimports.findling.analysis.tokenizer import MAX_TERM, decode_character
 from cython.cimports.findling.native.buffer import Buffer
-from cython.cimports.findling.native.machine import u8, u32, u64_p
+from cython.cimports.findling.native.machine import (
+    load64,
+    trailing_zeros,
+    u8,
+    u8_p,
+    u32,
+    u64,
+    u64_p,
+)
 from cython.cimports.findling.native.strings import Text, text_of
 from cython.cimports.findling.storage.lexicon import Lexicon
+from cython.cimports.libc.string import memchr
 
 Tables = cython.typedef(cython.pointer[Table])
+# For each term, the bytes that it shares with the one before it, and the byte after those.
+Forks = cython.struct(shared=u8_p, following=u8_p, end=size_t)
+
+EACH_BYTE = cython.declare(u64, 0x0101010101010101)
 
 
 def allowed_edits(term: bytes) -> int:
@@ -22,37 +35,76 @@ def allowed_edits(term: bytes) -> int:
 
 
 def similar_terms(
-    lexicon: Lexicon, word: bytes, edits: u8, by_prefix: bint, kept: bytes = b""
+    lexicon: Lexicon, word: bytes, edits: u8, by_prefix: bint, among: object = None
 ) -> dict[int, int]:
     """The distance of each near term, by its number. Swapping two neighbours is one edit.
 
-    With `by_prefix`, a term is as near as its nearest prefix. Only terms that begin with `kept`
-    are tried.
+    With `by_prefix`, a term is as near as its nearest prefix. `among` is the range of terms to try.
     """
     table: Table
     _begin(address(table), text_of(word))
-    terms = lexicon.starting_with(kept)
-    number: size_t = terms.start
-    end: size_t = terms.stop
+    forks: Forks = _open_forks(lexicon)
+    number: size_t = 0 if among is None else among.start
+    forks.end = lexicon.count if among is None else among.stop
     found: Buffer = Buffer()
     term: Text
     with cython.nogil:
-        while number < end:
+        while number < forks.end:
             lexicon.load(number, address(term))
-            hopeless: size_t = _descend(address(table), term, edits)
+            last: size_t = number + 1
+            if not _descend(address(table), term, edits):
+                last = _skip_hopeless(address(table), edits, forks, last)
             distance: u8 = table.rows[table.depth][table.size]
             if by_prefix:
                 distance = table.closest[table.depth]
-            last: size_t = number + 1
-            if hopeless:
-                last = lexicon.skip_prefix(Text(term.data, hopeless), last)
-            if distance <= edits:
-                while number < last:
-                    found.push(number << 8 | distance)
-                    number += 1
+            while distance <= edits and number < last:
+                found.push(number << 8 | distance)
+                number += 1
             number = last
     pairs: u64_p = cast(u64_p, found.data)
     return {pairs[number] >> 8: pairs[number] & 255 for number in range(found.size // 8)}
+
+
+@cfunc
+def _open_forks(lexicon: Lexicon) -> Forks:
+    section: Text = lexicon.file.section("terms.forks")
+    if section.size != 2 * lexicon.count:
+        lexicon.file.fail("its forks do not match its terms")
+    lexicon.file.verify(section.data, section.size)
+    return Forks(section.data, section.data + lexicon.count, lexicon.count)
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _skip_hopeless(table: Tables, edits: u8, forks: Forks, number: size_t) -> size_t:
+    """Skip the terms below the path's last character, and below its equally hopeless siblings.
+
+    The edits are used up there, so only a character that the word has nearby can go on.
+    """
+    start: u8 = table.ends[table.depth - 1]
+    number = _next_fork(forks, number, table.ends[table.depth])
+    first: size_t = max(table.depth, cast(size_t, edits + 1)) - edits
+    size: size_t = max(min(table.depth + edits, table.size) + 1, first) - first
+    while number < forks.end and forks.shared[number] == start:
+        if memchr(table.leads + first, forks.following[number], size):
+            break
+        number = _next_fork(forks, number + 1, start + 1)
+    return number
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _next_fork(forks: Forks, number: size_t, depth: u8) -> size_t:
+    """The first term from here on that shares fewer than `depth` bytes. Tests eight at a time."""
+    while number < forks.end:
+        shared: u64 = load64(forks.shared + number)
+        below: u64 = (shared - EACH_BYTE * depth) & ~shared & EACH_BYTE << 7
+        if below:
+            return min(number + (trailing_zeros(below) >> 3), forks.end)
+        number += 8
+    return forks.end
 
 
 @cfunc
@@ -60,9 +112,10 @@ def similar_terms(
 @exceptval(check=False)
 def _begin(table: Tables, word: Text) -> cython.void:
     offset: size_t = 0
-    table.size = table.depth = table.rows[0][0] = table.word[0] = table.path[0] = 0
+    table.size = table.depth = table.rows[0][0] = table.word[0] = table.path[0] = table.ends[0] = 0
     while offset < word.size and table.size < MAX_TERM:
         table.size += 1
+        table.leads[table.size] = word.data[offset]
         table.word[table.size] = decode_character(word, address(offset))
         table.rows[0][table.size] = table.size
     table.closest[0] = table.size
@@ -71,19 +124,21 @@ def _begin(table: Tables, word: Text) -> cython.void:
 @cfunc
 @nogil
 @exceptval(check=False)
-def _descend(table: Tables, term: Text, edits: u8) -> size_t:
-    """Fill the rows for a term. If a prefix is too far from any match, stop and return its bytes."""
+def _descend(table: Tables, term: Text, edits: u8) -> bint:
+    """Fill the rows for a term, or stop at a prefix that is too far from any match."""
     offset: size_t = 0
     depth: size_t = 0
     while offset < term.size and depth < MAX_TERM:
         character: u32 = decode_character(term, address(offset))
         depth += 1
         if depth > table.depth or table.path[depth] != character:
-            table.path[depth], table.depth = character, depth
-            if _fill_row(table, depth) > edits:
-                return offset
+            table.path[depth], table.ends[depth], table.depth = character, offset, depth
+            table.least[depth] = _fill_row(table, depth)
+        if table.least[depth] > edits:
+            table.depth = depth
+            return False
     table.depth = depth
-    return 0
+    return True
 
 
 @cfunc

@@ -1,10 +1,11 @@
 """Corrects and completes words from the index's own."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import islice, takewhile
 
+from findling.analysis.characters import Kind, classify
 from findling.analysis.tokenizer import tokenize
 from findling.search.fuzzy import allowed_edits, similar_terms
 from findling.search.plan import Plan
@@ -14,7 +15,6 @@ from findling.storage.terms import TermIndex
 MOST_CORRECTED = 32  # words of one query; a text with more unknown words is not mistyped.
 _SHORTEST_PREFIX = 6  # letters; a shorter word is near the beginning of too many others.
 _CLICK_WORTH = 5  # A word of a past query that led to a click counts as e^5 times as common.
-_LAST_WORD = re.compile(r"\w+$")
 
 
 def correct(query: str, plan: Plan, used: Mapping[str, int]) -> str | None:
@@ -22,7 +22,11 @@ def correct(query: str, plan: Plan, used: Mapping[str, int]) -> str | None:
     unknown = {word.key: word for word in plan.unknown_words()}
     if len(unknown) > MOST_CORRECTED:
         return None
-    fixes = {key: _nearest(plan.snapshot, word.term, used) for key, word in unknown.items()}
+    fixes = {
+        key: _nearest(plan.snapshot, word.term, used)
+        for key, word in unknown.items()
+        if not (word.field and _is_live(plan.snapshot, word.term))  # Right, if in another field.
+    }
     corrected = query
     for word in sorted(plan.tree.words(), key=lambda word: -word.start):
         if word.start >= 0 and (fix := fixes.get(word.key)):
@@ -33,12 +37,15 @@ def correct(query: str, plan: Plan, used: Mapping[str, int]) -> str | None:
 def _nearest(snapshot: Snapshot, term: bytes, used: Mapping[str, int]) -> str | None:
     """Try the likeliest and cheapest kinds of slip first. Two rarely spare no first letter."""
     edits, letters = allowed_edits(term), term.decode()
-    first = letters[0].encode()
+    first = letters[:1].encode()
     attempts = [(1, False, b"")] * (edits > 0) + [(2, False, first)] * (edits > 1)
     attempts += [(1, True, first)] * (len(letters) >= _SHORTEST_PREFIX)
     for distance, by_prefix, kept in attempts:
         found = (
-            (words, similar_terms(words.terms, term, distance, by_prefix, kept))
+            (
+                words,
+                similar_terms(words.terms, term, distance, by_prefix, _among(words, term, kept)),
+            )
             for words in _term_indexes(snapshot)
         )
         for word in _by_likelihood(snapshot, found, used):
@@ -47,22 +54,37 @@ def _nearest(snapshot: Snapshot, term: bytes, used: Mapping[str, int]) -> str | 
     return None
 
 
+def _among(words: TermIndex, term: bytes, kept: bytes) -> range:
+    """The terms that begin as the word must: with `kept`, or else with any letter of its kind."""
+    if kept:
+        return range(*_bounds(words, kept))
+    latin = range(_bounds(words, b"a")[0], _bounds(words, b"z")[1])
+    return latin if term[:1].isascii() else range(latin.start, len(words.terms))
+
+
+def _bounds(words: TermIndex, prefix: bytes) -> tuple[int, int]:
+    terms = words.terms.starting_with(prefix)
+    return terms.start, terms.stop
+
+
 def complete(snapshot: Snapshot, text: str, count: int, used: Mapping[str, int]) -> list[str]:
     """The text with its last word finished, in the likeliest ways."""
-    last = _LAST_WORD.search(text[-200:])
-    terms = [term for term, _, is_part, _ in tokenize(last[0] if last else "") if not is_part]
-    if not last or not terms:
+    last = "".join(takewhile(_is_in_word, reversed(text[-200:])))[::-1]
+    terms = [term for term, _, is_part, _ in tokenize(last) if not is_part]
+    if not terms or not terms[-1]:
         return []
-    head = text[: -len(last[0])] + b"".join(terms[:-1]).decode()
+    head = text[: -len(last)] + b"".join(terms[:-1]).decode()
     prefix = terms[-1]
     indexes = _term_indexes(snapshot)
     found = [(one, one.commonest(one.terms.starting_with(prefix), 2 * count)) for one in indexes]
-    words = [
-        word for word, _ in zip(_by_likelihood(snapshot, found, used), range(count), strict=False)
-    ]
+    words = list(islice(_by_likelihood(snapshot, found, used), count))
     if not words and (nearest := _nearest(snapshot, prefix, used)):
         words = [nearest]
     return [head + word for word in words]
+
+
+def _is_in_word(character: str) -> bool:
+    return classify(character) not in (Kind.OTHER, Kind.APOSTROPHE)
 
 
 def _term_indexes(snapshot: Snapshot) -> list[TermIndex]:

@@ -43,6 +43,7 @@ class Dictionary:
             for i in range(self.term_count):
                 terms.append(self.arrivals.at(self.order[i]))
         write_lexicon(container, "terms", terms)
+        container.add("terms.forks", _find_forks(terms))
         stems: StringTable = StringTable()
         pairs: Buffer = Buffer()
         for language, stemmer in enumerate(stemmers(languages)):
@@ -52,6 +53,24 @@ class Dictionary:
         write_lexicon(container, "stems", stems)
         container.add("stems.member_starts", framed(self.member_starts))
         container.add("stems.members", packed(self.members))
+
+
+@cfunc
+def _find_forks(terms: StringTable) -> Buffer:
+    """How many bytes each term shares with the one before it; then the next byte of each."""
+    forks: Buffer = Buffer()
+    shared: u8_p = forks.zeros(2 * cast(size_t, terms.count))
+    previous: Text = Text(shared, 0)
+    i: u32
+    for i in range(terms.count):
+        term: Text = terms.at(i)
+        size: size_t = 0
+        while size < min(term.size, previous.size) and term.data[size] == previous.data[size]:
+            size += 1
+        shared[i] = size
+        shared[terms.count + i] = term.data[size] if size < term.size else 0
+        previous = term
+    return forks
 
 
 @cfunc

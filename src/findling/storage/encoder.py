@@ -21,8 +21,8 @@ from cython.cimports.findling.storage.mapped import Column
 from cython.cimports.findling.storage.packed import unpack, write_framed
 
 # A list in at least one of so many documents is a bitmap; and has an impact for every document.
-DENSE_SHARE = cython.declare(u64, 28)
-DIRECT_SHARE = cython.declare(u64, 6)
+DENSE_SHARE = cython.declare(u64, 24)
+DIRECT_SHARE = cython.declare(u64, 5)
 MIN_DENSE = cython.declare(u32, 128)  # postings; a shorter list is searched as quickly.
 
 
