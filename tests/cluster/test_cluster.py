@@ -156,3 +156,15 @@ def test_a_scheduler_that_does_not_answer(tmp_path, root):
             pytest.raises(FindlingError, match=f"No Dask scheduler answers at {address}"),
         ):
             library.add(root)
+
+
+def test_vectors_come_out_as_they_do_locally(cluster, remote, local, tmp_path):
+    pytest.importorskip("onnxruntime")
+    root = plant(tmp_path / "root", {"a.txt": "The doctor saw her patients.", "b.txt": "A car."})
+    remote.add(root)
+    local.add(root)
+    before = tasks_run(cluster)
+    assert remote.embed() == local.embed() == 2
+    assert tasks_run(cluster) != before
+    (theirs,), (ours,) = (one.search("physician", 1, mode="semantic") for one in (remote, local))
+    assert (theirs.id, theirs.score) == (str(root / "a.txt"), pytest.approx(ours.score))
