@@ -52,6 +52,8 @@ def test_answers_fit_their_description(server):
         "/api/status",
         "/api/sources",
     }
+    parameters = description["paths"]["/api/search"]["get"]["parameters"]
+    assert [one["name"] for one in parameters] == ["q", "limit", "offset", "rank", "mode"]
     assert description["security"] == [{"token": []}]
 
 

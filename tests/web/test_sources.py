@@ -48,6 +48,29 @@ def test_a_feed_is_refreshed_on_schedule(start, tmp_path, blog):
     server.until(lambda: not server.sources())
 
 
+def test_a_crawl_can_be_stopped_resumed_and_removed_midway(start, tmp_path, blog):
+    (tmp_path / "index").mkdir()
+    (tmp_path / "index/findling.toml").write_text("delay = 0.5")
+    blog.publish(*(f"post{n}" for n in range(200)))  # The folder's listing links to them all.
+    (blog.folder / "feed.xml").unlink()
+    server = start()
+    server.post("/sources", data={"address": blog.url})
+    server.until(lambda: server.hits("about"))
+    server.post(url("/sources/stop", source=blog.url))
+    server.settle()
+    (stopped,) = server.sources()
+    assert stopped["updated"] is None
+    server.post(url("/sources/update", source=blog.url))
+    server.until(lambda: server.sources()[0]["documents"] > stopped["documents"])
+    server.stop()
+    assert server.process.returncode == 0
+    server = start()
+    server.until(lambda: server.sources()[0]["activity"])  # It goes on by itself.
+    server.post(url("/sources/remove", source=blog.url))
+    server.until(lambda: not server.sources())
+    assert not server.hits("about")
+
+
 def test_an_uploaded_opml_file_is_kept_and_grants_no_private_address(start, blog):
     blog.publish("plum")
     server = start()

@@ -37,6 +37,7 @@ def create_app(site: Site, token: Token | None, hosts: Iterable[str]) -> FastAPI
             HTTPException: _http_error,
             RequestValidationError: _bad_parameters,
             FindlingError: _findling_error,
+            Exception: _crash,
         },
     )
     app.state.site = site
@@ -61,7 +62,10 @@ async def _http_error(request: Request, error: HTTPException) -> Response:
 
 
 async def _bad_parameters(request: Request, error: RequestValidationError) -> Response:
-    problems = (f"{problem['loc'][-1]}: {problem['msg']}" for problem in error.errors())
+    problems = []
+    for problem in error.errors():
+        names = [step for step in problem["loc"] if isinstance(step, str)]  # Not positions.
+        problems.append(f"{names[-1]}: {problem['msg']}")
     return refusal(request.scope, 422, "; ".join(problems))
 
 
@@ -72,3 +76,8 @@ async def _findling_error(request: Request, error: FindlingError) -> Response:
     # The message may name paths on this machine.
     message = "The index cannot be read just now." if site_of(request).public else str(error)
     return refusal(request.scope, 500, message)
+
+
+async def _crash(request: Request, error: Exception) -> Response:
+    """Starlette raises the error again afterwards, and Uvicorn logs it."""
+    return refusal(request.scope, 500, "Something went wrong. The server's output has the details.")

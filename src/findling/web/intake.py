@@ -14,12 +14,13 @@ from findling.sources.web.feed_list import read_feed_list
 ADDRESS_PATTERN = r'\s*"?([Hh][Tt][Tt][Pp][Ss]?://\S|[\/~]|[A-Za-z]:[\\\/]|\\\\).*'
 ADDRESS_HINT = "Give a full path, such as ~/Documents, or an address that begins with https://"
 
+_NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")
 _UPLOADS = "uploads"
 
 
 def remember_address(library: Library, typed: str, **options: Any) -> Source:
     """A relative path is refused: the person cannot know which folder the server runs in."""
-    if not re.fullmatch(ADDRESS_PATTERN, typed.strip()) or "\0" in typed:
+    if not re.fullmatch(ADDRESS_PATTERN, typed.strip()) or _NOT_TEXT.search(typed):
         raise UsageError(f"address: {ADDRESS_HINT}")
     address = typed.strip()
     if address[0] == address[-1] == '"':  # As Windows copies a path.

@@ -41,9 +41,6 @@ class _Job:
         activity = Activity(progress.phase, progress.done, progress.total)
         self.activities = self.activities | dict.fromkeys(concerned, activity)
 
-    def rest(self, _: Summary) -> None:
-        self.activities = {}
-
 
 class Keeper:
     """Runs the library's long calls on threads. As a context, it also keeps sources current."""
@@ -146,7 +143,8 @@ class Keeper:
         """A removal stops the watcher to get the source's lease, so it is started again."""
         while not self._closing.is_set():
             job = _Job({})
-            watch = partial(self._library.watch, stop=job.stop, progress=job.note, report=job.rest)
+            rest = partial(self._rest, job)
+            watch = partial(self._library.watch, stop=job.stop, progress=job.note, report=rest)
             self._start(job, watch)
             job.ended.wait()
             with self._lock:
@@ -155,6 +153,11 @@ class Keeper:
                 removal.ended.wait()
             if "" in self.failures:
                 self._closing.wait(_REWATCH_SECONDS)
+
+    def _rest(self, watcher: _Job, summary: Summary) -> None:
+        watcher.activities = {}
+        for location in summary.sources:
+            self.failures.pop(location, None)
 
     def _keep_schedule(self) -> None:
         settings = self._library.settings

@@ -13,6 +13,8 @@ from findling.library import Library
 from findling.platform import open_without_waiting
 
 _CHUNK_BYTES = 1 << 20
+_PDF_POLICY = "frame-ancestors 'none'"  # A sandbox may keep a browser's viewer from loading.
+_DOWNLOAD_POLICY = "sandbox; default-src 'none'; frame-ancestors 'none'"
 
 
 def find(library: Library, id: str) -> Path | None:
@@ -41,7 +43,7 @@ def respond(library: Library, id: str, *, inline: bool) -> Response | None:
         "Content-Type": "application/pdf" if shown else "application/octet-stream",
         "Content-Disposition": f"{'inline' if shown else 'attachment'}; filename*=UTF-8''{name}",
         "Content-Length": str(size),
-        "Content-Security-Policy": "sandbox; default-src 'none'; frame-ancestors 'none'",
+        "Content-Security-Policy": _PDF_POLICY if shown else _DOWNLOAD_POLICY,
     }
     return StreamingResponse(_chunks(file, size), headers=headers)
 

@@ -3,17 +3,15 @@
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import ValidationError
 
-from findling.search.options import MODES, RANKS
 from findling.web import intake
 from findling.web.dispatch import looks_light
 from findling.web.responses import AsciiJSON
 from findling.web.routes import schemas
 from findling.web.routes.sources import find_source
 from findling.web.site import SourceLocation, site_of
-
-MAX_LIMIT = 1000
-MAX_OFFSET = 100_000
 
 _PROBLEMS: dict[int | str, dict[str, Any]] = {"4XX": {"model": schemas.Problem}}
 
@@ -28,29 +26,34 @@ def describe_token(description: dict[str, Any]) -> None:
     description["security"] = [{"token": []}]
 
 
-@searching.get("/search", response_model=schemas.Results)
-async def search(
-    request: Request,
-    q: str,
-    limit: Annotated[int, Query(ge=1, le=MAX_LIMIT)] = 10,
-    offset: Annotated[int, Query(ge=0, le=MAX_OFFSET)] = 0,
-    rank: Annotated[str, Query(json_schema_extra={"enum": [*RANKS]})] = "best",
-    mode: Annotated[str | None, Query(json_schema_extra={"enum": [*MODES]})] = None,
-) -> Response:
+# FastAPI takes longer to fill in five parameters than all its other work on a request together.
+# So this route, which must be fast, has Pydantic check them in one call.
+@searching.get(
+    "/search",
+    response_model=schemas.Results,
+    openapi_extra={"parameters": schemas.as_parameters(schemas.Search)},
+)
+async def search(request: Request) -> Response:
     """Find documents. `q` is written in the query language."""
+    try:
+        asked = schemas.Search.model_validate(dict(request.query_params))
+    except ValidationError as error:
+        raise RequestValidationError(error.errors()) from None
     site = site_of(request)
     index = site.library.index
 
     def answer() -> Response:
-        found = index.search(q, limit, offset=offset, rank=rank or "best", mode=mode or None)
+        rank, mode = asked.rank or "best", asked.mode or None
+        found = index.search(asked.q, asked.limit, offset=asked.offset, rank=rank, mode=mode)
         body = found.to_json()
         if site.public:
             for hit in body["hits"]:
                 del hit["source"]
         return AsciiJSON(body)
 
-    by_keyword = mode == "keyword" or not index.embedded
-    return await site.dispatcher.run(answer, light=by_keyword and looks_light(q, offset + limit))
+    by_keyword = asked.mode == "keyword" or not index.embedded
+    light = by_keyword and looks_light(asked.q, asked.offset + asked.limit)
+    return await site.dispatcher.run(answer, light=light)
 
 
 @searching.get("/suggest", response_model=schemas.Suggestions)

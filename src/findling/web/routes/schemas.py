@@ -1,8 +1,30 @@
-"""The shapes of the API's bodies. Answers are described by these, and not passed through them."""
+"""The shapes of the API's messages. Answers are described by these, and not passed through them."""
 
 from datetime import datetime
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
+
+from findling.search.options import MODES, RANKS
+
+
+def as_parameters(model: type[BaseModel]) -> list[dict[str, Any]]:
+    """A model's fields as OpenAPI describes the parameters in a query string."""
+    schema = model.model_json_schema()
+    return [
+        {"name": name, "in": "query", "required": name in schema["required"], "schema": field}
+        for name, field in schema["properties"].items()
+    ]
+
+
+class Search(BaseModel):
+    """The engine checks `rank` and `mode`."""
+
+    q: str
+    limit: int = Field(10, ge=1, le=1000)
+    offset: int = Field(0, ge=0, le=100_000)
+    rank: str = Field("best", json_schema_extra={"enum": [*RANKS]})
+    mode: str = Field(default_factory=str, json_schema_extra={"enum": [*MODES]})
 
 
 class Hit(BaseModel):

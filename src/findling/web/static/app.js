@@ -11,7 +11,9 @@ const announce = (text) => ($("#announcer").textContent = text);
 
 async function fetchPage(url, signal) {
   const response = await fetch(url, { signal });
-  return new DOMParser().parseFromString(await response.text(), "text/html");
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  if (!page.querySelector("main")) throw new Error(`Not one of our pages: ${response.status}`);
+  return page;
 }
 
 // Results as you type
