@@ -16,15 +16,11 @@ def weigh(plan: Plan, settings: Settings, stop_words: frozenset[bytes]) -> Weigh
         for concept in plan.concepts
         if concept.word.match == Match.INFLECTED and concept.word.term in stop_words
     ]
-    if telling := len(plan.concepts) - len(stops):
+    if len(stops) < len(plan.concepts):
         for concept in stops:
             concept.share = STOP_WORD_SHARE
-    # A long text holds some of many words by chance, but seldom the one word that was asked for.
-    # So short queries want less length normalisation.
-    words = telling or len(stops)
-    b = settings.b * words / (words + 1)
     fields = {
-        "content": (1.0, b),
+        "content": (1.0, settings.b),
         "title": (settings.title_weight, settings.b),
         # A page with many headings, or many links to it, says no less with each.
         "heading": (settings.heading_weight, 0.0),
@@ -32,4 +28,4 @@ def weigh(plan: Plan, settings: Settings, stop_words: frozenset[bytes]) -> Weigh
         "meta": (settings.meta_weight, settings.b),
         "name": (settings.name_weight, settings.b),
     }
-    return Weighting("best", settings.k1, b, fields)
+    return Weighting("best", settings.k1, settings.b, fields)

@@ -87,7 +87,7 @@ class Lifts:
     ends: u64_p  # and where it last ended, or 0.
     k1: double
     norm: Norm
-    longest: double
+    average: double
     labels: list  # The short fields, each with its weight.
     now: i64
     lifts: Parts
@@ -105,7 +105,7 @@ class Lifts:
             self.weights[i] = weighting.weight(self.words[i], plan.snapshot.doc_count)
         average: double = plan.snapshot.average_lengths.get("content", 0)
         self.k1, self.norm = weighting.k1, bm25_norm(weighting.k1, weighting.b, average)
-        self.longest = LONGEST * average
+        self.average = average
         self.labels = [pair for pair in weighting.fields.items() if pair[0] != "content"]
         # The end of today, so that scores stand still between one page and the next.
         self.now = UNIX_EPOCH + (cast(i64, time.time()) // DAY + 1) * DAY
@@ -153,7 +153,7 @@ class Lifts:
         parts: Parts = Parts(0, 0, 0, 0, 0, 0, 0, 0)
         length: double = _value(evidence.lengths, doc)
         full: double = self.norm.base + self.norm.slope * length
-        saturation: double = self.norm.base + self.norm.slope * min(length, self.longest)
+        saturation: double = self.norm.base + self.norm.slope * min(length, self._forgiven(length))
         asked: double = 0
         held: double = 0
         in_content: size_t = 0
@@ -185,6 +185,15 @@ class Lifts:
             parts.coverage = score * self.lifts.coverage * (held / asked) * (held / asked)
         self._add_priors(evidence, doc, score + parts.coverage, address(parts))
         return parts
+
+    @cfunc
+    def _forgiven(self, length: double) -> double:
+        """What a text of more than the average length counts as.
+
+        A long text holds some of many words by chance, but seldom the one word that was asked for.
+        """
+        share: double = self.size / (self.size + 1.0)
+        return self.average + (min(length, LONGEST * self.average) - self.average) * share
 
     @cfunc
     def _as_typed(self, evidence: _Evidence, word: size_t, doc: u32, saturation: double) -> double:

@@ -84,7 +84,8 @@ def find_all(ordered: Digests, wanted: Digests, sorter: Numbers | None = None) -
     """Every place where a wanted value stands in an array that is sorted, or has a `sorter`."""
     starts = np.searchsorted(ordered, wanted, "left", sorter)
     counts = np.searchsorted(ordered, wanted, "right", sorter) - starts
-    places: Numbers = np.repeat(starts - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
+    places: Numbers = np.repeat(starts - np.cumsum(counts) + counts, counts)
+    places += np.arange(len(places))
     return places if sorter is None else sorter[places]
 
 
