@@ -26,11 +26,6 @@ def sync_folder(path: str | PathLike[str]) -> None:
             os.close(descriptor)
 
 
-def is_mount_point(path: str | PathLike[str]) -> bool:
-    """Whether a file system is mounted at this very folder."""
-    return os.path.ismount(path)
-
-
 def open_without_waiting(path: str | PathLike[str], flags: int) -> int:
     """An `opener` for `open` that returns at once even if the path has become a named pipe."""
     if sys.platform != "win32":
