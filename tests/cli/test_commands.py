@@ -2,12 +2,14 @@ import json
 import os
 import pty
 import re
+import signal
+import socket
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from trees import plant
+from trees import eventually, found, plant
 
 from findling import Document, Index, Library, __version__
 from findling.cli import main
@@ -276,3 +278,19 @@ def test_the_default_index_is_in_the_data_folder(findling, monkeypatch, tmp_path
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("XDG_DATA_HOME", xdg.format(tmp_path))
     assert f"no index in {tmp_path}/{folder}/findling " in findling("status", status=2).err
+
+
+def test_watching_does_not_wait_for_a_slow_site(tmp_path):
+    root = plant(tmp_path / "root", {"a.txt": "ant"})
+    with socket.create_server(("127.0.0.1", 0)) as mute, Library(tmp_path / "index") as library:
+        library.remember(root, f"http://127.0.0.1:{mute.getsockname()[1]}/")
+        mute.settimeout(60)
+        with subprocess.Popen([*PROGRAM, "update", "--watch", "--index", library.path]) as watcher:
+            try:
+                with mute.accept()[0]:
+                    plant(root, {"b.txt": "bee"})
+                    eventually(lambda: found(library, "ant bee") == ["a.txt", "b.txt"], 20)
+                    watcher.send_signal(signal.SIGINT)
+                    assert watcher.wait(20) == 0
+            finally:
+                watcher.kill()

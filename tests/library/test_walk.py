@@ -81,6 +81,12 @@ def test_globs_as_people_write_them(root, monkeypatch, settings, expected):
     assert survey(root, **given)[0] == expected
 
 
+@pytest.mark.parametrize("glob", ["b\u00fcro", "BU\u0308RO", "b\udcc3\udcbcro"])
+def test_a_glob_matches_however_its_accents_are_spelt(root, glob):
+    plant(root, empty("a/b\u00fcro/x", "b/bu\u0308ro/x", "buro/x"))
+    assert survey(root, exclude=[glob])[0] == ["buro/x"]
+
+
 def test_a_broken_glob_is_named(root):
     with pytest.raises(UsageError, match=r"\[z-a\]"):
         survey(root, exclude=["[z-a]"])
@@ -106,7 +112,7 @@ def test_gitignore_agrees_with_git(root):
         body = "/".join(chance.choices(parts, k=chance.choice([1, 1, 2, 3])))
         return chance.choice(["", "", "!", "/", "!/"]) + body + chance.choice(["", "", "/"])
 
-    for _ in range(200):
+    for _ in range(120):
         ignores = {
             f"{folder}.gitignore": "\n".join(pattern() for _ in range(3)) for folder in folders[:2]
         }

@@ -3,6 +3,7 @@
 import time
 from argparse import Namespace
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -11,7 +12,8 @@ from findling.cli.progress import show_progress, stop_on_signal
 from findling.cli.skips import print_skips, skips_as_json
 from findling.cli.terminal import ERROR, INTERRUPTED, count, print_json, safe, tell
 from findling.errors import UsageError
-from findling.library import Library, Options, RunError, Summary
+from findling.library import Kind, Library, Options, RunError, Summary
+from findling.sources.source import LOCAL_KINDS
 
 
 def run_add(args: Namespace) -> int:
@@ -29,13 +31,33 @@ def run_import(args: Namespace) -> int:
 
 def run_update(args: Namespace) -> int:
     with _open(args) as library:
-        status = _run(library, args, partial(library.update, *args.sources, rebuild=args.rebuild))
-        if not args.watch or status == INTERRUPTED:
-            return status
-        with stop_on_signal() as stop:
-            tell("Watching for changes. Ctrl-C ends it.")
-            library.watch(*args.sources, stop=stop, report=partial(_print_change, args))
-        return 0
+        update = partial(library.update, *args.sources, rebuild=args.rebuild)
+        if not args.watch:
+            return _run(library, args, update)
+        if _run(library, args, partial(update, kinds=LOCAL_KINDS)) == INTERRUPTED:
+            return INTERRUPTED
+        tell("Watching for changes. Ctrl-C ends it.")
+        return _watch(library, args, partial(update, kinds=set(Kind) - set(LOCAL_KINDS)))
+
+
+def _watch(library: Library, args: Namespace, update_others: Callable[..., Summary]) -> int:
+    """A crawl may take hours, and a saved file must not wait for it."""
+    report = partial(_print_change, args)
+
+    def update_and_report() -> None:
+        try:
+            report(update_others(stop=stop))
+        except RunError as error:
+            report(error.summary)
+
+    with stop_on_signal() as stop, ThreadPoolExecutor(1) as background:
+        others = background.submit(update_and_report)
+        try:
+            library.watch(*args.sources, stop=stop, report=report)
+        finally:
+            stop.set()
+    others.result()
+    return 0
 
 
 def run_remove(args: Namespace) -> int:
@@ -89,8 +111,10 @@ def _run(library: Library, args: Namespace, work: Callable[..., Summary]) -> int
     elif summary.sources:
         print(f"{_tally(summary)} in {time.monotonic() - started:.1f} s.")
         print_skips(library, summary.sources, summary.skipped)
-    elif not status and not summary.stopped:
+    elif not library.sources() and not status:
         tell("There is no source to update. To begin: findling add FOLDER")
+    elif not status and not summary.stopped and not getattr(args, "watch", False):
+        tell("Nothing to update. An import is read again only if you name it.")
     _tell_errors(summary)
     if summary.stopped:
         tell("Stopped. What was read is searchable, and `findling update` goes on from there.")

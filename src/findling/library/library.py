@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -104,12 +104,13 @@ class Library:
     def update(
         self,
         *locations: Location,
+        kinds: Collection[Kind] = tuple(Kind),
         rebuild: bool = False,
         wait: bool = True,
         progress: Listener | None = None,
         stop: Event | None = None,
     ) -> Summary:
-        """Read what changed in these sources, or in all but finished imports.
+        """Read what changed in these sources, or in all but finished imports, if of these kinds.
 
         `rebuild` reads everything again; the old documents serve until they are replaced.
         Without `wait`, a source that another run has is passed over.
@@ -117,7 +118,7 @@ class Library:
         with open_ledger(self.index) as ledger:
             if ledger.count_all_documents() > len(self.index):
                 running.mark_lost_documents(self.index, ledger)
-            sources = _select(ledger, locations)
+            sources = [source for source in _select(ledger, locations) if source.kind in kinds]
         if not locations:
             sources = [one for one in sources if not (one.kind is Kind.RECORDS and one.updated)]
         summary = self._update(sources, progress, stop, rebuild=rebuild, wait=wait)

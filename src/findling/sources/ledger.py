@@ -103,10 +103,6 @@ class Ledger:
         )
         return [unpack(id) for (id,) in rows]
 
-    def ids(self, source: Source) -> Iterator[str]:
-        rows = self.db.execute("SELECT id FROM holdings WHERE source = ?", (source.number,))
-        return (unpack(id) for (id,) in rows)
-
     def count_documents(self, source: Source) -> int:
         return self._count("SELECT count(*) FROM holdings WHERE source = ?", source.number)
 

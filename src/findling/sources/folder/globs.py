@@ -1,7 +1,9 @@
 """Lists of patterns in the syntax of .gitignore."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
@@ -32,6 +34,8 @@ class Globs:
         return bool(self._globs)
 
     def match(self, path: str, name: str, is_folder: bool) -> Glob | None:
+        if not path.isascii():
+            path, name = _composed(path), _composed(name)
         if self._names(name) or self._paths(path):
             for glob in self._globs:
                 subject = path if glob.anchored else name
@@ -43,7 +47,7 @@ class Globs:
 def parse_glob(line: str, ignore_case: bool = False) -> Glob:
     """Raises ValueError if the line is not a pattern."""
     text = line if line.endswith("\\ ") else line.rstrip()
-    body = text.removeprefix("!").removesuffix("/")
+    body = _composed(text).removeprefix("!").removesuffix("/")
     if not body.strip("/"):
         raise ValueError("it is empty")
     anchored = "/" in body
@@ -57,6 +61,13 @@ def parse_glob(line: str, ignore_case: bool = False) -> Glob:
     except re.error as error:
         raise ValueError(error.msg) from error
     return Glob(text, regex, text.startswith("!"), anchored, text.endswith("/"))
+
+
+def _composed(text: str) -> str:
+    """One spelling for a name that macOS decomposed, or that an ASCII locale could not decode."""
+    with suppress(UnicodeError):
+        text = text.encode(errors="surrogateescape").decode()
+    return unicodedata.normalize("NFC", text)
 
 
 def _any_of(globs: list[Glob]) -> Callable[[str], object]:
