@@ -8,6 +8,7 @@ so the bounds of the next leader leave it out. What is too long to lead is left 
 import cython
 from cython import address, bint, cast, cfunc, exceptval, nogil, size_t
 from cython.cimports.findling.native.machine import (
+    ALL_BITS,
     ONE,
     bits_of,
     dispatched,
@@ -22,10 +23,11 @@ from cython.cimports.findling.native.machine import (
 from cython.cimports.findling.search.collector import Clause, Collector
 from cython.cimports.findling.search.sweep import sweep
 from cython.cimports.findling.storage.packed import BLOCK, BLOCK_BITS, Packed, frame_of, unpack
-from cython.cimports.findling.storage.postings import Postings, rank_of, seek
+from cython.cimports.findling.storage.postings import Postings, seek
+from cython.cimports.libc.string import memset
 
 Clauses = cython.typedef(cython.pointer[Clause])
-Batch = cython.struct(count=u32, docs=u32[128], bounds=f32[128])
+Batch = cython.struct(count=u32, docs=u32[128], bounds=f32[128], flags=u8[128])
 Batches = cython.typedef(cython.pointer[Batch])
 
 BATCH = cython.declare(u32, 128)
@@ -71,6 +73,7 @@ def _lead(collector: Collector, first: size_t) -> dispatched:
     leader: Clauses = collector.by_rarity[first]
     others: f32 = _ceiling_from(collector, first + 1)
     batch: Batch
+    memset(address(batch), 0, cython.sizeof(batch))
     i: size_t
     for i in range(first, collector.size):
         collector.by_rarity[i].cursor = 0
@@ -80,6 +83,11 @@ def _lead(collector: Collector, first: size_t) -> dispatched:
             _keep_allowed(collector.allowed, address(batch))
         for i in range(first + 1, collector.size):
             _probe(collector.by_rarity[i], collector.threshold, address(batch))
+        if collector.phrase is not None and collector.phrase_balance <= 0:
+            collector.phrase.screen(batch.docs, batch.count, batch.flags)
+            collector.phrase_balance -= batch.count
+            _keep_flagged(address(batch))
+            collector.phrase_balance += batch.count
         for i in range(batch.count):
             if batch.bounds[i] >= collector.threshold:
                 collector.consider(batch.docs[i])
@@ -129,13 +137,10 @@ def _at_least(impacts: u8_p, least: u8) -> u64:
 @nogil
 @exceptval(check=False)
 def _keep_allowed(allowed: u64_p, batch: Batches) -> cython.void:
-    kept: u32 = 0
     i: u32
     for i in range(batch.count):
-        doc: u32 = batch.docs[i]
-        batch.docs[kept], batch.bounds[kept] = doc, batch.bounds[i]
-        kept += allowed[doc >> 6] >> (doc & 63) & 1
-    batch.count = kept
+        batch.flags[i] = allowed[batch.docs[i] >> 6] >> (batch.docs[i] & 63) & 1
+    _keep_flagged(batch)
 
 
 @cfunc
@@ -143,59 +148,51 @@ def _keep_allowed(allowed: u64_p, batch: Batches) -> cython.void:
 @exceptval(check=False)
 def _probe(clause: Clauses, threshold: f32, batch: Batches) -> cython.void:
     """Replace the clause's ceiling in each bound by what the document really has of it."""
-    impacts: u32[128]
-    if clause.postings.direct:
-        _look_up_direct(clause.postings, batch, impacts)
-    elif clause.postings.dense:
-        _look_up_dense(clause.postings, batch, impacts)
-    else:
-        _look_up_sparse(clause, batch, impacts)
+    impacts: u8[128]
+    _look_up(clause, batch, impacts)
     slope: f32 = clause.slope
     ceiling: f32 = clause.ceiling
-    least: u32 = clause.required
-    kept: u32 = 0
-    i: u32
-    for i in range(batch.count):
-        bound: f32 = batch.bounds[i] - ceiling + min(slope * cast(cython.int, impacts[i]), ceiling)
-        batch.docs[kept], batch.bounds[kept] = batch.docs[i], bound
-        kept += (bound >= threshold) & (impacts[i] >= least)
-    batch.count = kept
+    least: u8 = clause.required
+    i: size_t
+    for i in range(cast(size_t, batch.count + 31) & ~31):
+        batch.bounds[i] += min(slope * impacts[i], ceiling) - ceiling
+        batch.flags[i] = (batch.bounds[i] >= threshold) & (impacts[i] >= least)
+    _keep_flagged(batch)
 
 
 @cfunc
 @nogil
 @exceptval(check=False)
-def _look_up_direct(
-    postings: cython.pointer[cython.const[Postings]], batch: Batches, impacts: cython.pointer[u32]
-) -> cython.void:
+def _look_up(clause: Clauses, batch: Batches, impacts: u8_p) -> cython.void:
+    """Each document's impact in the clause, or 0."""
+    source: u8_p = clause.postings.impacts
+    postings: u32 = clause.postings.count
+    count: u32 = batch.count
     i: u32
-    for i in range(batch.count):
-        impacts[i] = postings.impacts[batch.docs[i]]
-
-
-@cfunc
-@nogil
-@exceptval(check=False)
-def _look_up_dense(
-    postings: cython.pointer[cython.const[Postings]], batch: Batches, impacts: cython.pointer[u32]
-) -> cython.void:
-    i: u32
-    for i in range(batch.count):
-        doc: u32 = batch.docs[i]
-        bits: u64 = postings.bits[doc >> 6]
-        index: u32 = rank_of(postings, doc >> 6, (ONE << (doc & 63)) - 1)
-        present: u32 = -cast(u32, bits >> (doc & 63) & 1)
-        impacts[i] = postings.impacts[index & present] & present
-
-
-@cfunc
-@nogil
-@exceptval(check=False)
-def _look_up_sparse(clause: Clauses, batch: Batches, impacts: cython.pointer[u32]) -> cython.void:
-    postings: cython.pointer[cython.const[Postings]] = clause.postings
+    if clause.postings.direct:
+        for i in range(count):
+            impacts[i] = source[batch.docs[i]]
+        return
     indexes: u32[128]
-    seek(postings, batch.docs, batch.count, address(clause.cursor), indexes)
-    i: u32
-    for i in range(batch.count):
-        present: u32 = -cast(u32, indexes[i] < postings.count)
-        impacts[i] = postings.impacts[indexes[i] & present] & present
+    seek(clause.postings, batch.docs, count, address(clause.cursor), indexes)
+    for i in range(count):
+        present: u32 = -cast(u32, indexes[i] < postings)
+        impacts[i] = source[indexes[i] & present] & present
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _keep_flagged(batch: Batches) -> cython.void:
+    kept: u32 = 0
+    start: u32 = 0
+    while start < batch.count:
+        flags: u64 = bits_of(batch.flags + start, 64)
+        flags &= ALL_BITS >> (64 - min(batch.count - start, cast(u32, 64)))
+        while flags:
+            i: u32 = start + trailing_zeros(flags)
+            batch.docs[kept], batch.bounds[kept] = batch.docs[i], batch.bounds[i]
+            kept += 1
+            flags &= flags - 1
+        start += 64
+    batch.count = kept

@@ -25,6 +25,7 @@ cdef class PhraseMatcher:
     cdef u64 slop
 
     cdef u64 count(self, u32 doc, u64 limit, u64_p out) noexcept nogil
+    cdef void screen(self, u32_p docs, u32 count, u8_p flags) noexcept nogil
     cdef int collect(self, u32 doc, u64 limit, u64 tag, Buffer out) except -1
     cdef u64 _count_sloppy(self, u64 limit, u64_p out) noexcept nogil
 

@@ -4,11 +4,31 @@ import cython
 from cython import NULL, address, cast, cfunc, exceptval, nogil, size_t
 from cython.cimports.cpython.mem import PyMem_Free, PyMem_Malloc
 from cython.cimports.findling.native.buffer import Buffer
-from cython.cimports.findling.native.machine import ALL_BITS, ONE, i64, u32, u64, u64_p
-from cython.cimports.findling.storage.packed import BLOCK, BLOCK_BITS, frame_of, unframe, unpack
-from cython.cimports.findling.storage.postings import PostingList, find_posting
+from cython.cimports.findling.native.machine import (
+    ALL_BITS,
+    ONE,
+    dispatched,
+    i64,
+    u8_p,
+    u32,
+    u32_p,
+    u64,
+    u64_p,
+)
+from cython.cimports.findling.storage.packed import (
+    BLOCK,
+    BLOCK_BITS,
+    Framed,
+    frame_of,
+    unframe,
+    unpack,
+)
+from cython.cimports.findling.storage.postings import PostingList, Postings, find_posting, seek
+from cython.cimports.libc.string import memset
 
 Slots = cython.typedef(cython.pointer[Slot])
+# For a batch of documents: where each one's positions lie in a list, and the first of them.
+Heads = cython.struct(firsts=u64[128], ends=u64[128], values=u64[128])
 
 
 def match_phrase(lists: list, widths: list | None, slop: u64) -> PhraseMatcher:
@@ -83,6 +103,13 @@ class PhraseMatcher:
                 _rewind(self.slots + i)
         return _chain(self.slots, self.size, limit, out)
 
+    def screen(self, docs: u32_p, count: u32, flags: u8_p) -> cython.void:
+        """Of a batch of documents that hold all the words, flag those worth a full check."""
+        if self.slop or self.size < 2:
+            memset(flags, 1, count)
+        else:
+            _screen_pair(self.slots + self.rarest_pair, docs, count, flags)
+
     def collect(self, doc: u32, limit: u64, tag: u64, out: Buffer) -> cython.int:
         found: u64_p = cast(u64_p, out.reserve(8 * limit))
         count: u64 = self.count(doc, limit, found)
@@ -125,6 +152,55 @@ class PhraseMatcher:
 @cfunc
 @nogil
 @exceptval(check=False)
+def _screen_pair(pair: Slots, docs: u32_p, count: u32, flags: u8_p) -> dispatched:
+    """Most documents hold each word once, and are judged without a branch."""
+    left: Heads
+    right: Heads
+    _read_heads(pair[0].postings, docs, count, address(left))
+    _read_heads(pair[1].postings, docs, count, address(right))
+    repeated: u32[128]
+    repeats: u32 = 0
+    i: u32
+    for i in range(count):
+        span: u64 = 1 + (left.values[i] & ((ONE << pair[0].postings.span_bits) - 1))
+        end: u64 = (left.values[i] >> pair[0].postings.span_bits) + span
+        flags[i] = end == right.values[i] >> pair[1].postings.span_bits
+        repeated[repeats] = i
+        repeats += (left.ends[i] - left.firsts[i] | right.ends[i] - right.firsts[i]) > 1
+    j: u32
+    for j in range(repeats):
+        i = repeated[j]
+        _place(pair, left.firsts[i], left.ends[i])
+        _place(pair + 1, right.firsts[i], right.ends[i])
+        flags[i] = _chain(pair, 2, 1, NULL)
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _read_heads(
+    postings: cython.pointer[cython.const[Postings]],
+    docs: u32_p,
+    count: u32,
+    heads: cython.pointer[Heads],
+) -> cython.void:
+    indexes: u32[128]
+    block: u32 = 0
+    seek(postings, docs, count, address(block), indexes)
+    counts: Framed = postings.counts
+    positions: Framed = postings.positions
+    i: u32
+    for i in range(count):
+        index: u64 = indexes[i]
+        heads.firsts[i] = index + unframe(address(counts), index)
+        heads.ends[i] = index + 1 + unframe(address(counts), index + 1)
+    for i in range(count):
+        heads.values[i] = unframe(address(positions), heads.firsts[i])
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
 def _chain(head: Slots, size: size_t, limit: u64, out: u64_p) -> u64:
     """Count the places where each word begins where the one before it ends."""
     count: u64 = 0
@@ -155,11 +231,18 @@ def _aim(slot: Slots, doc: u32) -> cython.bint:
     index: i64 = find_posting(slot.postings, doc)
     if index < 0:
         return False
-    slot.first = index + unframe(address(slot.postings.counts), index)
-    end: u64 = index + 1 + unframe(address(slot.postings.counts), index + 1)
-    slot.end = min(end, slot.postings.positions.last + 1)
-    _rewind(slot)
+    first: u64 = index + unframe(address(slot.postings.counts), index)
+    _place(slot, first, index + 1 + unframe(address(slot.postings.counts), index + 1))
     return True
+
+
+@cfunc
+@cython.inline
+@nogil
+@exceptval(check=False)
+def _place(slot: Slots, first: u64, end: u64) -> cython.void:
+    slot.first, slot.end = first, min(end, slot.postings.positions.last + 1)
+    _rewind(slot)
 
 
 @cfunc

@@ -8,6 +8,10 @@ from findling.storage.packed cimport *
 
 cdef enum:
     MAX_SEEKS = 128  # In one call of `seek`.
+    # Decoding a block costs as much as bisecting for so many documents,
+    SEEKS_PER_BLOCK = 3
+    SPREAD = 1 << 15  # and needs a table as long as the range of the documents.
+    SPREAD_ROOM = SPREAD + 1  # Its last entry takes all that lie outside.
 
 cdef struct Postings:
     u32 count, doc_count

@@ -19,6 +19,7 @@ from cython.cimports.findling.storage.encoder import DENSE, DIRECT, FAR_BITS, PO
 from cython.cimports.findling.storage.packed import (
     BLOCK,
     BLOCK_BITS,
+    Framed,
     Packed,
     Reader,
     frame_of,
@@ -135,24 +136,67 @@ def find_posting(postings: List, doc: u32) -> i64:
 
 
 def seek(postings: List, docs: u32_p, count: u32, block: u32_p, indexes: u32_p) -> dispatched:
-    """In a sparse list, find the postings of some rising documents; all ones where there is none.
+    """Find the postings of some rising documents; all ones where there is none.
 
-    `block` is where the last call stopped. The searches take each step together, so that the CPU
-    overlaps their memory accesses.
+    `block` is where the last call stopped.
     """
-    if not count:
-        return
-    bases: Packed = postings.docs.bases
-    first: u32 = block[0]
-    block[0] = _last_below(address(bases), first, bases.last + 1 - first, docs[count - 1] + ONE)
+    i: u32
+    if postings.dense:
+        for i in range(count):
+            absent: u32 = (postings.bits[docs[i] >> 6] >> (docs[i] & 63) & 1) - 1
+            indexes[i] = rank_of(postings, docs[i] >> 6, (ONE << (docs[i] & 63)) - 1) | absent
+    elif count:
+        bases: Packed = postings.docs.bases
+        first: u32 = block[0]
+        block[0] = _last_below(address(bases), first, bases.last + 1 - first, docs[count - 1] + ONE)
+        first = _last_below(address(bases), first, block[0] + 1 - first, docs[0] + ONE)
+        size: u32 = block[0] + 1 - first
+        if size * SEEKS_PER_BLOCK <= count and docs[count - 1] - docs[0] < SPREAD:
+            _seek_by_table(postings, first, size, docs, count, indexes)
+        else:
+            _seek_by_bisection(postings, first, size, docs, count, indexes)
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _seek_by_table(
+    postings: List, first: u32, size: u32, docs: u32_p, count: u32, indexes: u32_p
+) -> cython.void:
+    """Decode the blocks whole, into a table by document of which only the wanted are cleared."""
+    table: cython.ushort[SPREAD_ROOM]
+    origin: u32 = docs[0]
+    i: u32
+    for i in range(count):
+        table[min(docs[i] - origin, cast(u32, SPREAD))] = 0
+    block: u32
+    for block in range(size):
+        frame: Packed = frame_of(address(postings.docs), first + block)
+        base: u32 = unpack(address(postings.docs.bases), first + block) - origin
+        for i in range(frame.last + 1):
+            at: u32 = base + unpack(address(frame), i)
+            table[min(at, cast(u32, SPREAD))] = block * BLOCK + i + 1
+    for i in range(count):
+        found: u32 = table[min(docs[i] - origin, cast(u32, SPREAD))]
+        indexes[i] = first * BLOCK + found - 1 | -cast(u32, not found)
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _seek_by_bisection(
+    postings: List, first: u32, size: u32, docs: u32_p, count: u32, indexes: u32_p
+) -> cython.void:
+    """The searches take each step together, so that the CPU overlaps their memory accesses."""
+    list_docs: Framed = postings.docs
     blocks: u32[MAX_SEEKS]
-    _find_blocks(bases, first, block[0] + 1 - first, docs, count, blocks)
+    _find_blocks(list_docs.bases, first, size, docs, count, blocks)
     frames: Packed[MAX_SEEKS]
     wanted: u32[MAX_SEEKS]
     i: u32
     for i in range(count):
-        frames[i] = frame_of(address(postings.docs), blocks[i])
-        wanted[i] = docs[i] - unpack(address(bases), blocks[i])
+        frames[i] = frame_of(address(list_docs), blocks[i])
+        wanted[i] = docs[i] - unpack(address(list_docs.bases), blocks[i])
         indexes[i] = 0
     half: u32 = BLOCK
     while half > 1:
