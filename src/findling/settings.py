@@ -27,7 +27,7 @@ class Settings:
     b: float = 0.75
     title_weight: float = 0.2
     heading_weight: float = 0.5
-    anchor_weight: float = 0.5
+    anchor_weight: float = 0.7
     meta_weight: float = 0.1
     name_weight: float = 0.2
     exact_lift: float = 0.2

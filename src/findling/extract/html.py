@@ -176,11 +176,21 @@ def _render(roots: list[LexborNode]) -> Content:
     # Reference manuals head each function or option with a <dt>. One that links away is an index's.
     terms = (term for term in elements["dt"] if not term.css_first(_LINK_AWAY))
     headings += filter(None, map(_label, terms))
+    headings += filter(None, map(_row_term, elements["tr"]))
     for listing in elements["pre"]:
         listing.replace_with(listing.text().replace("\n", _BREAK).replace(" ", _SPACE))
     flowed = " ".join(_BREAK.join([root.text() for root in roots]).split())
     text = join_lines(map(str.strip, flowed.split(_BREAK)))
     return Content(text.replace(_SPACE, " "), title, headings, links=list(links))
+
+
+def _row_term(row: LexborNode) -> str:
+    """The code that a table row begins with, as reference tables name what a row defines."""
+    code = row.css_first("code")
+    if code is None or code.parent is None or code.parent.tag == "a":
+        return ""
+    term = _label(code)
+    return term if _label(row).startswith(term) else ""
 
 
 def _label(node: LexborNode) -> str:
