@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import dropwhile
 from os import PathLike
 from pathlib import Path
 from statistics import fmean
@@ -28,8 +29,12 @@ MEASURES = {
 }
 
 _ROW = "a query, a document and a whole-number grade below 1000"
-_GRADE = re.compile(r"-?\d{1,3}(\.0*)?")
-_FRACTION = re.compile(r"-?\d*[.,]\d+")
+_TITLE_ROWS = 20  # How far down a header is looked for.
+_COLUMN_NAMES = (
+    {"query", "q", "topic"},
+    {"corpus", "doc", "docno", "document"},
+    {"score", "grade", "relevance", "rel", "label"},
+)
 
 
 def evaluate(
@@ -93,26 +98,43 @@ def read_queries(path: str | PathLike[str]) -> dict[str, str]:
 
 
 def read_judgments(path: str | PathLike[str]) -> Judgments:
-    """Read rows of query, document and grade, or TREC's four columns, after any heading."""
+    """Read the columns that a header names, or else query, document and grade, or TREC's four."""
+    rows = [(number, _cells(line)) for number, line in _lines(path)]
+    columns: tuple[int, ...] = (0, -2, -1)
+    for place, (_, cells) in enumerate(rows[:_TITLE_ROWS]):
+        if named := _named_columns(cells):
+            columns, rows = named, rows[place + 1 :]
+            break
+    else:
+        rows = list(dropwhile(lambda row: not row[1], rows))
     judgments: dict[str, dict[str, int]] = {}
-    for number, line in _lines(path):
-        cells = _cells(line)
-        if len(cells) in (3, 4) and _GRADE.fullmatch(cells[-1]):
-            judgments.setdefault(cells[0], {})[cells[-2]] = int(float(cells[-1]))
-        elif judgments or (len(cells) in (3, 4) and _FRACTION.fullmatch(cells[-1])):
-            raise UsageError(f"{path}, line {number}: expected {_ROW}")
+    for number, cells in rows:
+        try:
+            query, document, grade = (cells[column] for column in columns)
+            if not (query and document and float(grade).is_integer() and abs(float(grade)) < 1000):
+                raise ValueError
+        except (IndexError, ValueError):
+            raise UsageError(f"{path}, line {number}: expected {_ROW}") from None
+        judgments.setdefault(query, {})[document] = int(float(grade))
     if not judgments:
         raise UsageError(f"{path} holds no rows of {_ROW}")
     return judgments
+
+
+def _named_columns(cells: Sequence[str]) -> tuple[int, ...]:
+    """Where the query, the document and the grade stand, if these cells are a header."""
+    names = [re.sub("[^a-z]", "", cell.lower()).removesuffix("id") for cell in cells]
+    found = [[at for at, name in enumerate(names) if name in known] for known in _COLUMN_NAMES]
+    return tuple(places[0] for places in found) if all(found) else ()
 
 
 def _cells(line: str) -> list[str]:
     """Split at the first kind of separator that gives a row enough columns."""
     for separator in "\t;, ":
         with suppress(csv.Error):
-            row = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-            if len(cells := [cell.strip() for cell in row if cell.strip()]) >= 3:
-                return cells
+            row = csv.reader([line.rstrip(separator)], delimiter=separator, skipinitialspace=True)
+            if len(cells := next(row)) >= 3:
+                return [cell.strip() for cell in cells]
     return []
 
 
@@ -124,4 +146,4 @@ def _lines(path: str | PathLike[str]) -> Iterator[tuple[int, str]]:
         raise UsageError(f"cannot read {path}: {error.strerror}") from error
     for number, line in enumerate(io.StringIO(text, newline=None), 1):
         if line.strip(' \t\n,;"'):
-            yield number, line.strip()
+            yield number, line.strip(" \n")

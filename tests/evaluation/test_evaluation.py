@@ -46,6 +46,7 @@ def test_queries_are_plain_words_and_one_that_finds_nothing_counts(index, tmp_pa
     [
         "q1\ta b\t1\nq2\tb\t0",
         "My judgments\r\n\r\nQuery,Document,Score\r\nq1,a b,1\r\n,,\r\nq2,b,0\r\n",
+        "\tscore\tnote\tcorpus-id\tquery-id\n\t1\t\ta b\tq1\n\t0\tfine\tb\tq2\n",
         'sep=;\n"q1";"a b";"1"\n"q2";"b";"0";\n',
         'q1 0 "a b" 1\rq2  0 b 0.0\r',
     ],
@@ -67,6 +68,7 @@ def test_query_ids_may_be_numbers_under_either_name(tmp_path):
         (QUERIES + '{"_id": "q1", "text": "other"}', "q1\ta\t1", "second query"),
         (QUERIES, "q1\ta\t1\nq2\tb\thigh", "line 2"),
         (QUERIES, "q1\ta\t0.5\nq2\tb\t1", "line 1"),
+        (QUERIES, "q1\ta\tn/a\nq2\tb\t1", "line 1"),
         (QUERIES, "", "no rows"),
         (QUERIES, "q9\ta\t1", "q9"),
         (QUERIES, "q1\tz\t1", "none of the documents"),
