@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from functools import cached_property
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 from findling.document import Document
 from findling.errors import MissingExtraError
 from findling.search.filtering import filter_docs
+from findling.search.lazy import lazy
 from findling.search.plan import Plan
 from findling.search.snippets import Highlighter, Snippet, Span, page_of
 from findling.storage.docset import DocSet
@@ -24,6 +25,7 @@ _JSON_FIELDS = (
     "id", "title", "score", "type", "date", "snippet", "highlights", "page", "offline", "copies",
     "missing", "source",
 )  # fmt: skip
+_read_fields = attrgetter(*_JSON_FIELDS)
 
 
 class Results(Sequence["Hit"]):
@@ -49,14 +51,12 @@ class Results(Sequence["Hit"]):
         self.ranking = ranking
         self.plan = plan
         self._find_matches = find_matches
-        self._lazy: _Details | None = None
 
-    @property
+    @lazy
     def _details(self) -> "_Details":
-        self._lazy = self._lazy or _Details(self)
-        return self._lazy
+        return _Details(self)
 
-    @cached_property
+    @lazy
     def hits(self) -> list["Hit"]:
         return [Hit(self._details, score, key) for score, key in self.ranking]
 
@@ -73,7 +73,7 @@ class Results(Sequence["Hit"]):
         return sum(len(docs & filter_docs(one.files, "after", moment)) for one, docs in pairs)
 
     def to_records(self) -> list[dict[str, Any]]:
-        return [{name: getattr(hit, name) for name in _JSON_FIELDS} for hit in self.hits]
+        return [dict(zip(_JSON_FIELDS, _read_fields(hit), strict=True)) for hit in self.hits]
 
     def to_json(self) -> dict[str, Any]:
         hits = self.to_records()
@@ -110,29 +110,26 @@ class _Details:
     """What the hits share. They do not refer to their Results, which would make a cycle."""
 
     def __init__(self, results: Results) -> None:
-        self.snapshot, self.plan, self.find_passage = (
-            results.snapshot,
-            results.plan,
-            results.find_passage,
-        )
+        self.snapshot, self.plan = results.snapshot, results.plan
+        self.find_passage = results.find_passage
         self.collapsed = results.collapsed and self.snapshot.has_fingerprints
         self._find_matches = results._find_matches
 
-    @cached_property
+    @lazy
     def highlighter(self) -> Highlighter:
         return Highlighter(self.plan)
 
-    @cached_property
+    @lazy
     def matches(self) -> list[DocSet]:
         return self._find_matches()
 
-    @cached_property
+    @lazy
     def distinct(self) -> list[DocSet]:
         if not self.collapsed:
             return self.matches
         return without_copies(self.matches, [one.fingerprints for one in self.snapshot.segments])
 
-    @cached_property
+    @lazy
     def has_copies(self) -> bool:
         return self.collapsed and sum(map(len, self.distinct)) < sum(map(len, self.matches))
 
@@ -143,7 +140,7 @@ class Hit:
         self._details, self._key = details, key
         self._segment, self._doc = details.snapshot.locate(key)
 
-    @cached_property
+    @lazy
     def id(self) -> str:
         return self._segment.id(self._doc)
 
@@ -174,7 +171,7 @@ class Hit:
         """The matches in the snippet, as character offsets."""
         return self._snippet.highlights
 
-    @cached_property
+    @property
     def page(self) -> int | None:
         """The page of the snippet, counted from 1, if the document has pages."""
         header, text = self._header
@@ -190,7 +187,7 @@ class Hit:
     def link_rank(self) -> float:
         return self._segment.link_rank(self._doc)
 
-    @cached_property
+    @lazy
     def copies(self) -> list[str]:
         """The ids of the other matches that have the same content."""
         details, fingerprints = self._details, self._segment.fingerprints
@@ -203,7 +200,7 @@ class Hit:
         )
         return sorted(id for id in ids if id != self.id)
 
-    @cached_property
+    @property
     def missing(self) -> list[str]:
         """The words of the query that it lacks."""
         plan = self._details.plan
@@ -213,11 +210,11 @@ class Hit:
     def document(self) -> Document:
         return self._segment.document(self._doc)
 
-    @cached_property
+    @lazy
     def _header(self) -> tuple[Document, range]:
         return self._segment.files.header(self._doc)
 
-    @cached_property
+    @lazy
     def _snippet(self) -> Snippet:
         highlighter, find_passage = self._details.highlighter, self._details.find_passage
         if find_passage and (passage := find_passage(self._key)):

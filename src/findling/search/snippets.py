@@ -1,13 +1,12 @@
 """Snippets and highlights. They follow the index's positions, so only a passage is ever read."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from threading import Lock
 from typing import NamedTuple
 
-from findling.analysis.tokenizer import locate
 from findling.query.nodes import Group, Phrase, Word
+from findling.search.excerpts import MAX_CHARACTERS, Excerpt
 from findling.search.occurrences import Occurrences
 from findling.search.plan import Plan
 from findling.search.scoring import bm25_idf
@@ -17,8 +16,6 @@ from findling.storage.terms import FieldIndex
 
 WIDTH = 32  # positions in a snippet,
 LEAD = 6  # of which these come before its first match.
-MAX_CHARACTERS = 400
-_BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 
 Span = tuple[int, int]
 
@@ -49,41 +46,38 @@ class Highlighter:
             spans = occurrences.around(first, end)
         base, stretch = segment.files.marks_around(doc, first, end)
         extent = text[stretch]
-        data = segment.files.text(extent)
-        places = locate(data, end - base)
-        low = places[first - base][0] if first else 0
-        high = places[-1][1] if end < positions else len(data)
-        marks = _merged(
-            [(places[a - base][0], places[min(b, end) - base - 1][1]) for a, b in spans]
-        )
-        match = places[best[0][0] - base][0] if best else low
-        start = extent.start - text.start + match
-        return Snippet(*_tidy(data, low, high, marks), start)
+        excerpt = Excerpt(segment.files.text(extent), base, end)
+        low = excerpt.start(first) if first else 0
+        high = excerpt.stop(end - 1) if end < positions else len(extent)
+        match = excerpt.start(best[0][0]) if best else low
+        line, highlights = excerpt.line(low, high, excerpt.marks(spans))
+        return Snippet(line, highlights, extent.start - text.start + match)
 
     def passage(self, segment: Segment, doc: int, text: str, span: Span) -> Snippet:
         """The beginning of a given passage, by its character offsets, with any words marked."""
         data = encode_string(text[: min(span[1], span[0] + MAX_CHARACTERS)])
         low = len(encode_string(text[: span[0]]))
-        marks = [mark for mark in self._marks(segment, doc, data) if mark[0] >= low]
-        return Snippet(*_tidy(data, low, len(data), marks), low)
+        excerpt, marks = self._marks(segment, doc, data)
+        line, highlights = excerpt.line(low, len(data), [one for one in marks if one[0] >= low])
+        return Snippet(line, highlights, low)
 
     def highlights(self, segment: Segment, doc: int, text: str) -> list[Span]:
         """Every match in a document's text, as character offsets."""
         data = encode_string(text)
         found = []
         byte = character = 0
-        for start, end in self._marks(segment, doc, data):
+        for start, end in self._marks(segment, doc, data)[1]:
             first = character + len(decode_string(data[byte:start]))
             byte, character = end, first + len(decode_string(data[start:end]))
             found.append((first, character))
         return found
 
-    def _marks(self, segment: Segment, doc: int, data: bytes) -> list[Span]:
+    def _marks(self, segment: Segment, doc: int, data: bytes) -> tuple[Excerpt, list[Span]]:
         """The byte ranges of the matches in a text, or in a beginning of it."""
         with self._lock:
             spans = self._in(segment).between(doc, 0, segment.files.column("text_positions")[doc])
-        places = locate(data, max((end for _, end in spans), default=0))
-        return _merged([(places[a][0], places[b - 1][1]) for a, b in spans if b <= len(places)])
+        excerpt = Excerpt(data, 0, max((end for _, end in spans), default=0))
+        return excerpt, excerpt.marks(spans)
 
     def _weight(self, node: Word | Phrase) -> float:
         assert self._plan is not None
@@ -121,33 +115,3 @@ def _visible(group: Group) -> list[Word | Phrase]:
             if isinstance(node, Word | Phrase) and node.field in ("", "heading", "title"):
                 nodes[node.key if isinstance(node, Word) else node] = node
     return list(nodes.values())
-
-
-def _merged(spans: list[Span]) -> list[Span]:
-    merged: list[Span] = []
-    for start, end in spans:
-        if merged and start <= merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(merged[-1][1], end))
-        else:
-            merged.append((start, end))
-    return merged
-
-
-def _tidy(data: bytes, low: int, high: int, marks: list[Span]) -> tuple[str, list[Span]]:
-    """The bytes from `low` to `high` as one line, with the marks as character offsets."""
-    text = ""
-    highlights = []
-    for start, end in marks:
-        before = _clean(data[low:start])
-        text += before if text else before[-MAX_CHARACTERS // 2 :].lstrip()
-        match = _clean(data[start:end])
-        if len(text) < MAX_CHARACTERS:
-            highlights.append((len(text), min(len(text) + len(match), MAX_CHARACTERS)))
-        text += match
-        low = end
-    rest = _clean(data[low:high])
-    return (text + rest if text else rest.lstrip())[:MAX_CHARACTERS].rstrip(), highlights
-
-
-def _clean(data: bytes) -> str:
-    return _BLANKS.sub(" ", data.decode("utf-8", "replace"))
