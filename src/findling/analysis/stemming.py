@@ -17,11 +17,34 @@ _CODES = {
     "tr": "turkish", "yi": "yiddish",
 }  # fmt: skip
 
+# Words are folded before they are stemmed, and Snowball knows these endings only by their accents.
+_ACCENTED_ENDINGS = {
+    "french": {"ee": "ée", "ees": "ées", "iere": "ière", "ieres": "ières"},
+    "portuguese": {"cao": "ção", "coes": "ção", "ao": "ão", "oes": "ão"},  # Plurals made singular.
+}
+
+
+class AccentingStemmer:
+    """Puts the accents back on an ending, for the stemmer to take it off."""
+
+    def __init__(self, language: str) -> None:
+        self._stem = Stemmer.Stemmer(language, 0).stemWord
+        endings = _ACCENTED_ENDINGS[language].items()
+        self._endings = {plain.encode(): accented.encode() for plain, accented in endings}
+
+    def stemWord(self, word: bytes) -> bytes:
+        for plain, accented in self._endings.items():
+            if word.endswith(plain):
+                return self._stem(word.removesuffix(plain) + accented)
+        return self._stem(word)
+
 
 def default_languages() -> tuple[str, ...]:
     """English, and the language of the user's locale if it has a stemmer."""
     locale = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "")
-    return check_languages(["english", _CODES.get(locale.partition("_")[0], "english")])
+    return check_languages(
+        ["english", _CODES.get(locale.partition(".")[0].partition("_")[0], "english")]
+    )
 
 
 def check_languages(names: Sequence[str]) -> tuple[str, ...]:
@@ -34,6 +57,9 @@ def check_languages(names: Sequence[str]) -> tuple[str, ...]:
     return languages
 
 
-def stemmers(languages: Sequence[str]) -> list[Stemmer.Stemmer]:
+def stemmers(languages: Sequence[str]) -> list[Stemmer.Stemmer | AccentingStemmer]:
     """Uncached, because a segment stems each of its words just once."""
-    return [Stemmer.Stemmer(language, 0) for language in languages]
+    return [
+        AccentingStemmer(name) if name in _ACCENTED_ENDINGS else Stemmer.Stemmer(name, 0)
+        for name in languages
+    ]

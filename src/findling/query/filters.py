@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 
 NAMES = frozenset({"site", "in", "type", "source", "after", "before"})
@@ -19,7 +20,10 @@ def filter_value(name: str, text: str) -> str | datetime | None:
         return _TYPES.get(kind, kind) or None
     if name == "site":
         return _site(text) or None
-    return (os.path.expanduser(text) if name == "in" else text) or None
+    if name == "in":
+        with suppress(ValueError):  # No user's name holds NUL or a lone surrogate.
+            text = os.path.expanduser(text)
+    return text or None
 
 
 def _date(text: str) -> datetime | None:

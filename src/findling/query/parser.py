@@ -125,13 +125,23 @@ class Parser:
     def value(self) -> str:
         """A filter's value, bare or in quotes, where two quotes stand for one."""
         if self.peek(0) != '"':
-            return self.run()
+            return self.curly_value() if _is_quote(self.peek(0)) else self.run()
         start: Py_ssize_t = self.at + 1
         self.at = start
         while self.at < len(self.text) and (self.peek(0) != '"' or self.peek(1) == '"'):
             self.at += 1 + (self.peek(0) == '"')
         self.at += 1
         return self.text[start : self.at - 1].replace('""', '"')
+
+    @cfunc
+    def curly_value(self) -> str:
+        """A value in the quotes that phones and word processors put."""
+        start: Py_ssize_t = self.at + 1
+        self.at = start
+        while self.at < len(self.text) and not _is_quote(self.peek(0)):
+            self.at += 1
+        self.at += 1
+        return self.text[start : self.at - 1]
 
     @cfunc
     def phrase(self, item: Item, field: str):
@@ -192,6 +202,7 @@ def _alternatives(items: list) -> Group:
             sides[len(sides) - 1].append(item)
     if len(sides) == 1:
         return _sequence(_join_conjunctions(sides[0]))
+    # Nodes are moved up, never copied: a copy at every level would double the work at every level.
     group: Group = Group()
     filtered: list = []
     for side in sides:
@@ -199,11 +210,13 @@ def _alternatives(items: list) -> Group:
         group.should.append(alternative)
         if alternative.filters:
             filtered.append(alternative)
-        for item in side:
-            if item.sign == "-" and len(side) > 1:
-                group.must_not.append(item.node)
+        if alternative.must or alternative.should or alternative.filters:
+            lifted = dict.fromkeys([item.node for item in side if item.sign == "-"])
+            group.must_not += [node for node in alternative.must_not if node in lifted]
+            alternative.must_not[:] = [node for node in alternative.must_not if node not in lifted]
     if len(filtered) == 1 and cast(Group, filtered[0]).words():
         group.filters += cast(Group, filtered[0]).filters
+        cast(Group, filtered[0]).filters.clear()
     group.should = [_simplify(node) for node in group.should]
     return group
 

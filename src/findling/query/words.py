@@ -9,8 +9,9 @@ from cython.cimports.findling.query.nodes import Group, Match, Phrase, Word, new
 
 from findling.analysis.tokenizer import tokenize
 
-_SUFFIX = re.compile(r"(?<=\w)(\*|~[0-2]?)[.,;:!?]*$")
-_AROUND = re.compile(r"\w.*\w|\w", re.DOTALL)
+# `\w` takes no combining mark, and many words end in one.
+_SUFFIX = re.compile(r"(?<=\w|[^\x00-\x7f])(\*|~[0-2]?)[.,;:!?]*$")
+_AROUND = re.compile(r"\w(?:.*\w)?[\u0300-\u036f]*", re.DOTALL)
 _PLAIN = re.compile(r"[\w'’+#]+")
 
 
@@ -89,7 +90,8 @@ def _approximate(units: list, field: str, text: str, suffix: str) -> object:
     last: Unit = units.pop()
     match: Match = Match.PREFIX if suffix == "*" else Match.FUZZY
     word: Word = new_word(last.term, (), match, field, text + suffix)
-    word.edits = int(suffix[1:] or -1)
+    # Most of the letters must stay, or `ab~2` would stand for every word in the index.
+    word.edits = min(int(suffix[1:] or -1), max(len(last.term.decode()) - 1, 0) // 2)
     if not units:
         return word
     group: Group = Group()

@@ -1,6 +1,7 @@
 """The documents that a filter admits."""
 
 import os
+from contextlib import suppress
 from datetime import datetime
 
 from findling.storage import selection
@@ -38,7 +39,10 @@ def _in_folder(files: SegmentFiles, folder: str) -> DocSet:
         infix = os.sep + os.path.normpath(folder) + os.sep
         return selection.ids_containing(files.ids, encode_string(infix))
     found = DocSet(files.doc_count)
-    for path in {os.path.abspath(folder), os.path.realpath(folder)}:
+    paths = {os.path.abspath(folder)}
+    with suppress(ValueError):  # No file's name holds NUL or a lone surrogate.
+        paths.add(os.path.realpath(folder))
+    for path in paths:
         for prefix in (os.path.join(path, ""), path + "!/"):
             found |= selection.ids_starting_with(files.ids, encode_string(prefix))
     return found

@@ -2,6 +2,7 @@
 
 import mmap
 import os
+import re
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
@@ -9,13 +10,17 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from findling.errors import DamagedIndexError, NewerFormatError, StorageError
+from findling.analysis.stemming import check_languages
+from findling.errors import DamagedIndexError, NewerFormatError, StorageError, UsageError
 
 FORMAT = 1
 FILE_NAME = "catalog.db"
 SIGNS = (FILE_NAME, "segments")  # A folder with either of these is an index, whole or not.
 LOCK_SECONDS = 3600  # How long a commit waits for another.
 
+# Damage that SQLite has no error code for.
+_ALTERED = ("its list of segments", "Could not decode to UTF-8", "unsupported file format")
+_SEGMENT_FILE = re.compile(r"[0-9a-f]+\.(docs|terms|overlay)")
 _SCHEMA = (
     "CREATE TABLE catalog (key TEXT PRIMARY KEY, value) WITHOUT ROWID",
     """CREATE TABLE segments (
@@ -23,7 +28,6 @@ _SCHEMA = (
     """CREATE TABLE annotations (
         id BLOB PRIMARY KEY, rank REAL NOT NULL DEFAULT 0, anchors BLOB NOT NULL DEFAULT x'',
         offline INTEGER NOT NULL DEFAULT 0)""",
-    f"PRAGMA user_version = {FORMAT}",
 )
 
 
@@ -49,7 +53,21 @@ def read_commit(db: sqlite3.Connection) -> Commit:
     """The caller holds a transaction, so that the rows belong together."""
     facts = dict(db.execute("SELECT key, value FROM catalog"))
     rows = db.execute("SELECT name, deleted, overlay FROM segments ORDER BY place, rowid")
-    return Commit(facts["generation"], facts.get("time"), [Entry(*row) for row in rows])
+    commit = Commit(facts.get("generation", -1), facts.get("time"), [Entry(*row) for row in rows])
+    if not _is_well_formed(commit):
+        raise sqlite3.DataError("its list of segments is malformed")
+    return commit
+
+
+def _is_well_formed(commit: Commit) -> bool:
+    """SQLite keeps no checksums, and a column may hold a value of any type."""
+    return (
+        isinstance(commit.generation, int)
+        and commit.generation >= 0
+        and isinstance(commit.time, float | None)
+        and all(isinstance(entry.deleted, bytes | None) for entry in commit.entries)
+        and all(_SEGMENT_FILE.fullmatch(str(name)) for one in commit.entries for name in one.files)
+    )
 
 
 class Catalog:
@@ -64,8 +82,8 @@ class Catalog:
 
         Comparing them spares each search a question to SQLite.
         """
-        self._reader: sqlite3.Connection | None = None
-        self._writer: sqlite3.Connection | None = None
+        # By role, each with the number of the file that it has open.
+        self._connections: dict[str, tuple[sqlite3.Connection, int]] = {}
         self._read_lock, self._write_lock = threading.RLock(), threading.RLock()
 
     def open(self, languages: Callable[[], tuple[str, ...]]) -> None:
@@ -73,13 +91,20 @@ class Catalog:
         with self.explaining_errors():
             if not self.path.exists():
                 self._create(languages())
-            self._read_languages()
+            try:
+                self._read_languages()
+            except StorageError:
+                self.close()
+                raise
             self.segments.mkdir(0o700, exist_ok=True)
-            descriptor = os.open(self.folder / "generation", os.O_RDWR | os.O_CREAT, 0o600)
-            with open(descriptor, "r+b") as file:
-                if os.fstat(descriptor).st_size != 8:
-                    file.truncate(8)
-                self.beacon = mmap.mmap(descriptor, 8)
+            self.beacon = self.map_beacon()
+
+    def map_beacon(self) -> mmap.mmap:
+        flags = os.O_RDWR | os.O_CREAT | os.O_APPEND
+        with open(os.open(self.folder / "generation", flags, 0o600), "a+b", buffering=0) as file:
+            if file.tell() < 8:
+                file.write(bytes(8))  # On a full disk, storing into a hole would kill the process.
+            return mmap.mmap(file.fileno(), 8)
 
     def _read_languages(self) -> None:
         with self.reading() as db:
@@ -91,14 +116,18 @@ class Catalog:
                 )
             if version < 1:
                 raise DamagedIndexError(self.path, "it is empty")
-            (names,) = db.execute("SELECT value FROM catalog WHERE key = 'languages'").fetchone()
-        self.languages = tuple(names.split())
+            tables = [str(sql).split() for (sql,) in db.execute("SELECT sql FROM sqlite_master")]
+            if any(statement.split() not in tables for statement in _SCHEMA):
+                raise DamagedIndexError(self.path, "its tables are altered")
+            try:
+                names = dict(db.execute("SELECT key, value FROM catalog"))["languages"]
+                self.languages = check_languages(str.split(names))
+            except (KeyError, TypeError, UsageError) as error:
+                raise DamagedIndexError(self.path, "its languages are unreadable") from error
 
     def _create(self, languages: tuple[str, ...]) -> None:
         """Build it aside and move it in, so that nobody sees half a catalog."""
         from filelock import FileLock
-
-        from findling.platform import sync_folder
 
         with FileLock(self.folder / "create.lock", mode=0o600):
             if self.path.exists():
@@ -114,13 +143,25 @@ class Catalog:
                     db.execute("BEGIN")
                     for statement in _SCHEMA:
                         db.execute(statement)
+                    db.execute(f"PRAGMA user_version = {FORMAT}")
                     facts: list[tuple[str, Any]] = [("languages", " ".join(languages))]
                     db.executemany("INSERT INTO catalog VALUES (?, ?)", [*facts, ("generation", 0)])
                 db.execute("PRAGMA journal_mode = WAL")
             finally:
                 db.close()
-            draft.replace(self.path)
-            sync_folder(self.folder)
+            self.install(draft)
+
+    def install(self, database: Path) -> None:
+        """Make a closed database the catalog. A log left by an earlier one would corrupt it."""
+        from findling.platform import sync_folder
+
+        for ending in ("-wal", "-shm"):
+            Path(f"{self.path}{ending}").unlink(missing_ok=True)
+        self.segments.mkdir(0o700, exist_ok=True)
+        database.replace(self.path)
+        sync_folder(self.folder)
+        with suppress(PermissionError):
+            sync_folder(self.folder.parent)
 
     def connect(self) -> sqlite3.Connection:
         with self.explaining_errors():
@@ -136,10 +177,22 @@ class Catalog:
             db.execute("PRAGMA secure_delete = ON")
         return db
 
+    def _connection(self, role: str) -> sqlite3.Connection:
+        """The kept connection, or a new one if a repair has put another file in its place."""
+        try:
+            number = self.path.stat().st_ino
+        except FileNotFoundError:
+            raise DamagedIndexError(self.path, "it is missing") from None
+        if role in self._connections and self._connections[role][1] != number:
+            self._connections.pop(role)[0].close()
+        if role not in self._connections:
+            self._connections[role] = self.connect(), number
+        return self._connections[role][0]
+
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         with self._read_lock, self.explaining_errors():
-            self._reader = db = self._reader or self.connect()
+            db = self._connection("reader")
             with db:
                 db.execute("BEGIN")
                 yield db
@@ -148,7 +201,7 @@ class Catalog:
     def writing(self) -> Iterator[sqlite3.Connection]:
         """Hold the write lock, which dies with its process. Commits on leaving."""
         with self._write_lock, self.explaining_errors():
-            self._writer = db = self._writer or self.connect()
+            db = self._connection("writer")
             db.execute("BEGIN IMMEDIATE")
             with db:
                 yield db
@@ -161,8 +214,7 @@ class Catalog:
     def empty_log(self) -> None:
         """Move the write-ahead log into the database, so that it keeps no old pages."""
         with self._write_lock, self.explaining_errors():
-            self._writer = self._writer or self.connect()
-            self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            self._connection("writer").execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     @contextmanager
     def explaining_errors(self) -> Iterator[None]:
@@ -170,18 +222,23 @@ class Catalog:
             yield
         except sqlite3.DatabaseError as error:
             name = getattr(error, "sqlite_errorname", "")
-            if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            corrupt = name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
+            if corrupt or str(error).startswith(_ALTERED):
                 raise DamagedIndexError(self.path, str(error)) from error
             if isinstance(error, sqlite3.OperationalError):
                 raise StorageError(f"{self.path}: {error}") from error
+            raise
+        except UnicodeDecodeError as error:
+            if error.object.startswith(b"malformed"):  # SQLite's message quotes the damaged bytes.
+                raise DamagedIndexError(self.path, "its schema is malformed") from error
             raise
         except OSError as error:
             raise StorageError(f"cannot use the index in {self.folder}: {error}") from error
 
     def close(self) -> None:
         with self._write_lock, self._read_lock:
-            for db in filter(None, (self._reader, self._writer)):
+            for db, _ in self._connections.values():
                 with suppress(sqlite3.Error):
                     db.close()
-            self._reader = self._writer = None
+            self._connections.clear()
             self.beacon = b""

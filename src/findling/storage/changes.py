@@ -6,6 +6,7 @@ from contextlib import ExitStack
 
 from findling.document import Document
 from findling.storage.catalog import Catalog
+from findling.storage.record import encode_string
 from findling.storage.transaction import Transaction
 from findling.storage.workshop import Drafter, open_workshop
 
@@ -25,7 +26,7 @@ class Changes:
 
     def delete(self, ids: Iterable[str]) -> None:
         for id in ids:
-            self._drafter.discard(id)
+            self._drafter.discard(encode_string(id))
             self._deletions.setdefault(len(self._drafter.drafts), []).append(id)
 
     def flush(self) -> None:

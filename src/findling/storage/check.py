@@ -3,8 +3,8 @@
 import os
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from findling.errors import DamagedIndexError
@@ -15,9 +15,11 @@ from findling.storage.record import decode_record, decode_string
 from findling.storage.segment import SegmentFiles, TermFile
 from findling.storage.snapshot import deletions, open_segment
 from findling.storage.store import BLOCK, Store
-from findling.storage.transaction import Transaction, advance, remove_garbage
+from findling.storage.transaction import Transaction, advance, read_annotation, remove_garbage
 from findling.storage.workshop import new_name, open_workshop
 from findling.storage.writer import StoredRecord
+
+SET_ASIDE = "damaged"  # The folder that keeps what repairs have replaced.
 
 
 @dataclass
@@ -62,10 +64,13 @@ def _entries(catalog: Catalog) -> list[Entry]:
 
 
 def _verify_catalog(catalog: Catalog) -> list[Entry]:
-    with catalog.reading() as db:
+    # A kept connection would check the pages that it remembers, not those in the file.
+    with catalog.explaining_errors(), closing(catalog.connect()) as db:
         (verdict,) = db.execute("PRAGMA integrity_check(1)").fetchone()
-    if verdict != "ok":
-        raise DamagedIndexError(catalog.path, verdict)
+        if verdict != "ok":
+            raise DamagedIndexError(catalog.path, verdict)
+        for row in db.execute("SELECT rank, anchors, offline FROM annotations"):
+            read_annotation(catalog, *row)
     entries = _entries(catalog)
     for entry in entries:
         deletions(catalog, entry)
@@ -119,42 +124,69 @@ def _replace_segments(catalog: Catalog, names: set[str], memory: int, report: Ch
 def _rebuild_catalog(
     catalog: Catalog, languages: Callable[[], tuple[str, ...]], memory: int, report: CheckReport
 ) -> None:
-    """Index every stored document again, oldest file first, under a new catalog."""
+    """Index every stored document again, oldest file first, under a new catalog.
+
+    That is built aside, and no old file goes before it is in place, so a repair that is cut short
+    can be made again.
+    """
     catalog.close()
-    stores = sorted(catalog.segments.glob("*.docs"), key=lambda path: path.stat().st_mtime_ns)
-    chosen = _languages_of(stores)
-    databases = list(catalog.folder.glob(f"{catalog.path.name}*"))
-    aside = _set_aside(catalog, [*databases, *catalog.segments.glob("*")], report)
-    for path in databases:
-        path.unlink()
-    shutil.rmtree(catalog.segments, ignore_errors=True)
-    catalog.open(languages if chosen is None else lambda: chosen)
-    with open_workshop(catalog, memory) as workshop, catalog.writing() as db:
-        transaction = Transaction(catalog, db, None)
-        for path in stores:
-            entry = Entry(str(aside / path.stem), None, None)
-            transaction.publish(workshop, workshop.write(_salvage(catalog, entry, report)))
-        transaction.finish()
+    catalog.drafts.mkdir(0o700, exist_ok=True)
+    catalog.segments.mkdir(0o700, exist_ok=True)
+    files = [*catalog.segments.glob("*.docs"), *catalog.segments.glob("*.terms")]
+    files.sort(key=lambda path: path.stat().st_mtime_ns)
+    entries = [Entry(name, None, None) for name in dict.fromkeys(path.stem for path in files)]
+    damaged = [entry for entry in entries if _find_damage(catalog, entry)]
+    paths = [catalog.segments / name for entry in damaged for name in entry.files]
+    _set_aside(catalog, [*catalog.folder.glob(f"{catalog.path.name}*"), *paths], report)
+    chosen = _languages_of(files)
+    with (
+        open_workshop(catalog, memory) as site,
+        closing(Catalog(site.folder)) as fresh,
+        catalog.map_beacon() as beacon,
+    ):
+        fresh.open(languages if chosen is None else lambda: chosen)
+        fresh.segments = catalog.segments
+        workshop = replace(site, languages=fresh.languages)
+        drafts = [
+            draft for entry in entries for draft in workshop.write(_salvage(catalog, entry, report))
+        ]
+        with fresh.writing() as db:
+            # Processes that have the index open must not take a new generation for their own.
+            generation = int.from_bytes(beacon[:4], "little")
+            db.execute("REPLACE INTO catalog VALUES ('generation', ?)", (generation,))
+            transaction = Transaction(fresh, db, None)
+            transaction.publish(workshop, drafts)
+            transaction.finish()
+        fresh.close()
+        catalog.install(fresh.path)
+    catalog.open(languages)
+    with catalog.writing() as db:
+        advance(catalog, db)
+    remove_garbage(catalog)
     report.problems.append(
         "The catalog alone knew the sources and the latest deletions: "
         "add the sources again, and delete again any document that is back."
     )
 
 
-def _languages_of(stores: list[Path]) -> tuple[str, ...] | None:
-    for path in stores:
+def _languages_of(files: list[Path]) -> tuple[str, ...] | None:
+    for path in files:
         with suppress(DamagedIndexError):
             return tuple(MappedFile(path.with_suffix(".terms")).facts["languages"])
     return None
 
 
-def _set_aside(catalog: Catalog, paths: list[Path], report: CheckReport) -> Path:
+def _set_aside(catalog: Catalog, paths: list[Path], report: CheckReport) -> None:
     """Copy, so that the last commit stays as it is until the repair is committed."""
-    folder = catalog.folder / "damaged" / new_name()
+    folder = catalog.folder / SET_ASIDE / new_name()
     folder.mkdir(0o700, parents=True)
     for path in filter(os.path.exists, paths):
         report.set_aside.append(str(shutil.copy2(path, folder)))
-    return folder
+
+
+def discard_set_aside(catalog: Catalog) -> None:
+    with suppress(FileNotFoundError):
+        shutil.rmtree(catalog.folder / SET_ASIDE)
 
 
 def _salvage(catalog: Catalog, entry: Entry, report: CheckReport) -> Iterator[StoredRecord]:

@@ -75,7 +75,11 @@ class Directory:
                     changes.apply(transaction)
             finally:
                 self.rollback()
-        self.merge()
+        try:
+            self.merge()
+        except StorageError as error:
+            error.add_note("The changes were committed. Only the merge that followed failed.")
+            raise
 
     def rollback(self) -> None:
         with self._changing:
@@ -112,19 +116,32 @@ class Directory:
     def merge(self, memory: int | None = None) -> None:
         from findling.storage.merge import merge_tiers
 
-        merge_tiers(self.open(), self.snapshot, memory or self._memory)
+        with self.catalog.explaining_errors():
+            merge_tiers(self.open(), self.snapshot, memory or self._memory)
 
     def purge(self) -> None:
+        """Deleted text may also lie in what killed runs left, and in what repairs set aside."""
+        from findling.storage.check import discard_set_aside
         from findling.storage.merge import expunge
+        from findling.storage.transaction import remove_garbage
+        from findling.storage.workshop import sweep_workshops
 
-        expunge(self.open(), self.snapshot, self._memory)
-        self.catalog.empty_log()
+        catalog = self.open()
+        with catalog.explaining_errors():
+            expunge(catalog, self.snapshot, self._memory)
+            remove_garbage(catalog)
+            sweep_workshops(catalog)
+            discard_set_aside(catalog)
+            catalog.empty_log()
 
     def check(self, repair: bool) -> "CheckReport":
         from findling.storage.check import check
 
+        with suppress(DamagedIndexError):
+            self.open()
         try:
-            return check(self.catalog, self._wanted_languages, self._memory, repair)
+            with self.catalog.explaining_errors():
+                return check(self.catalog, self._wanted_languages, self._memory, repair)
         finally:
             self._snapshot = None
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
+from findling.errors import DamagedIndexError, StorageError
 from findling.platform import sync_folder
 from findling.storage.catalog import Catalog, Entry, read_commit
 from findling.storage.docset import DocSet
@@ -14,9 +15,11 @@ from findling.storage.record import encode_string
 from findling.storage.segment import RANK_UNIT, SegmentFiles
 from findling.storage.selection import shared_ids
 from findling.storage.snapshot import Snapshot, deletions
-from findling.storage.store import compress
+from findling.storage.store import compress, decompress
 from findling.storage.workshop import Draft, Workshop, new_name
 from findling.storage.writer import write_overlay
+
+_MOST_ANCHOR_BYTES = 1 << 30  # For one document, as for its text.
 
 
 @dataclass
@@ -95,10 +98,7 @@ class Transaction:
         self.db.executemany(
             """INSERT INTO annotations (id, rank, anchors) VALUES (?, ?, ?)
             ON CONFLICT DO UPDATE SET rank = excluded.rank, anchors = excluded.anchors""",
-            (
-                (encode_string(id), rank, encode_string("\n".join(anchors)))
-                for id, rank, anchors in pages
-            ),
+            ((encode_string(id), rank, _pack_anchors(anchors)) for id, rank, anchors in pages),
         )
         for segment in self.segments.values():
             segment.overlay_is_stale = True
@@ -159,8 +159,21 @@ class Transaction:
     def _notes(self, rows: list[tuple[int, int]]) -> Iterator[tuple[int, int, bytes, bool]]:
         read = "SELECT rank, anchors, offline FROM annotations WHERE rowid = ?"
         for doc, row in rows:
-            rank, anchors, offline = self.db.execute(read, (row,)).fetchone()
-            yield doc, round(rank / RANK_UNIT), anchors, offline
+            yield doc, *read_annotation(self._catalog, *self.db.execute(read, (row,)).fetchone())
+
+
+def read_annotation(
+    catalog: Catalog, rank: object, anchors: object, offline: object
+) -> tuple[int, bytes, bool]:
+    """A row of `annotations`, as an overlay takes it."""
+    if not (isinstance(rank, float) and 0 <= rank < 2**32 and isinstance(anchors, bytes)):
+        raise DamagedIndexError(catalog.path, "its link data is malformed")
+    lines = anchors and decompress(anchors, _MOST_ANCHOR_BYTES, catalog.path)
+    return round(rank / RANK_UNIT), lines, bool(offline)
+
+
+def _pack_anchors(anchors: Sequence[str]) -> bytes:
+    return compress(encode_string("\n".join(anchors))) if anchors else b""
 
 
 def advance(catalog: Catalog, db: sqlite3.Connection) -> None:
@@ -177,18 +190,20 @@ def open_transaction(catalog: Catalog, known: Snapshot | None) -> Iterator[Trans
         transaction = Transaction(catalog, db, known)
         yield transaction
         entries = transaction.finish()
-    if set(os.listdir(catalog.segments)) - _files_of(entries):
-        remove_garbage(catalog)
+    with suppress(OSError, StorageError):  # The commit stands, and the next one tidies up.
+        if set(os.listdir(catalog.segments)) - _files_of(entries):
+            remove_garbage(catalog)
 
 
 def remove_garbage(catalog: Catalog) -> None:
     """Files enter the folder only under the write lock, so under it any unlisted one is garbage.
 
     Open snapshots keep their mappings. Where the system refuses for that reason, a later commit
-    tries again.
+    tries again. While a listed file is missing the list itself may be wrong, and nothing goes.
     """
     with catalog.writing() as db:
-        for name in set(os.listdir(catalog.segments)) - _files_of(read_commit(db).entries):
+        present, listed = set(os.listdir(catalog.segments)), _files_of(read_commit(db).entries)
+        for name in present - listed if present >= listed else ():
             with suppress(PermissionError):
                 (catalog.segments / name).unlink()
 

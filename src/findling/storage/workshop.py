@@ -13,7 +13,6 @@ from filelock import FileLock, Timeout
 from findling.document import Document
 from findling.errors import StorageError
 from findling.storage.catalog import Catalog
-from findling.storage.record import encode_string
 from findling.storage.writer import SegmentWriter, StoredRecord
 
 
@@ -71,10 +70,10 @@ class Drafter:
             if writer.full:
                 self.flush()
 
-    def discard(self, id: str) -> None:
+    def discard(self, id: bytes) -> None:
         """Drop a document from the segment that is being filled."""
         if self._writer:
-            self._writer.discard(encode_string(id))
+            self._writer.discard(id)
 
     def flush(self) -> None:
         if self._writer:

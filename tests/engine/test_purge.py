@@ -1,0 +1,46 @@
+"""After a purge no file holds anything of a deleted document."""
+
+import shutil
+
+from findling import Document
+from findling.storage.store import Store
+
+SECRET = "xylocarp"
+
+
+def traces(folder):
+    """Stored text is compressed, so it is looked at both ways."""
+    files = [path for path in folder.rglob("*") if path.is_file()]
+    found = [path for path in files if SECRET.encode() in path.read_bytes()]
+    stores = [path for path in files if path.suffix == ".docs"]
+    return found + [one for one in stores if SECRET.encode() in b"".join(Store(one).records())]
+
+
+def test_purge_leaves_no_trace(holding):
+    id = f"/{SECRET}.txt"
+    others = {f"other{number}": "harmless" for number in range(9)}
+    index = holding(Document(id, SECRET, SECRET, source=SECRET), replaced=SECRET, **others)
+    with index.transaction() as transaction:
+        transaction.set_links([(id, 1.0, [SECRET]), ("other1", 1.0, ["signpost"])])
+        transaction.set_offline([id], True)
+    index.record_click(id, SECRET)
+    next(index.path.glob("segments/*.overlay")).write_bytes(b"")
+    assert index.check(repair=True).set_aside
+    index.delete([id])
+    holding(replaced="harmless")
+    assert traces(index.path)
+    index.purge()
+    assert traces(index.path) == []
+    assert index.search("harmless").total == 10
+    assert [hit.id for hit in index.search("signpost")] == ["other1"]
+
+
+def test_purge_clears_what_killed_runs_left(holding):
+    index = holding(a="harmless")
+    with index.workshop() as workshop:
+        (draft,) = workshop.write([Document("b", SECRET)])
+        shutil.copytree(workshop.folder, workshop.folder.with_name("abandoned"))
+        shutil.copy(workshop.folder / draft.files[0], index.path / "segments")
+    assert traces(index.path)
+    index.purge()
+    assert traces(index.path) == []
