@@ -57,6 +57,11 @@ def allow_many_open_files(count: int = 10_240) -> None:
 
 def mount_points() -> set[str]:
     """Every folder at which a file system is now mounted, network and bind mounts included."""
+    if sys.platform == "linux":  # Importing psutil would add a tenth to an idle update.
+        with open("/proc/self/mounts", "rb") as table:
+            points = [line.split(b" ")[1] for line in table]
+        # Spaces, line ends and backslashes are written in octal.
+        return {os.fsdecode(one.decode("unicode_escape").encode("latin-1")) for one in points}
     import psutil
 
     return {partition.mountpoint for partition in psutil.disk_partitions(all=True)}
