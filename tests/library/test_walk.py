@@ -3,10 +3,12 @@ import random
 import shutil
 import subprocess
 
+import psutil
 import pytest
 from trees import plant
 
 from findling.errors import UsageError
+from findling.platform import mount_points
 from findling.settings import Settings
 from findling.sources.folder.focus import Focus
 from findling.sources.folder.rules import Rules
@@ -149,3 +151,7 @@ def test_a_focus_limits_the_walk(root):
     plant(root, empty("a/b/c", "a/b/d", "a/b.txt", "a/e", "f", "g"))
     focus = Focus(str(root / name) for name in ("a/b", "a/b/c", "g"))
     assert survey(root, focus.__contains__)[0] == ["a/b/c", "a/b/d", "g"]
+
+
+def test_mount_points_agree_with_psutil():
+    assert mount_points() == {one.mountpoint for one in psutil.disk_partitions(all=True)}

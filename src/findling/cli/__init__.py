@@ -1,11 +1,11 @@
 """The command line. A command's module is imported only when it runs, so a search starts fast."""
 
-import atexit
 import gc
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 
 from findling.cli import terminal
 from findling.cli.arguments import COMMANDS, parse
@@ -15,10 +15,9 @@ from findling.errors import FindlingError
 def main(argv: Sequence[str] | None = None) -> int:
     terminal.prepare()
     name, args = parse(sys.argv[1:] if argv is None else argv)
-    if name == "search" and argv is None:
-        _spare_the_collector()
     try:
-        module = import_module(f"findling.cli.{COMMANDS[name].module}")
+        load = _import_for_life if argv is None else import_module
+        module = load(f"findling.cli.{COMMANDS[name].module}")
         status: int | None = getattr(module, f"run_{name.replace('-', '_')}")(args)
         sys.stdout.flush()
     except BrokenPipeError:
@@ -37,7 +36,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     return status or 0
 
 
-def _spare_the_collector() -> None:
-    """Looking for cycles among fresh imports, and again at exit, would be a tenth of a search."""
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+def _import_for_life(name: str) -> ModuleType:
+    """Looking for cycles among modules, as they load and at exit, is a tenth of a short command."""
+    gc.disable()
+    module = import_module(name)
+    gc.freeze()
+    gc.enable()
+    return module

@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
-
 
 class Glob(NamedTuple):
     text: str
@@ -46,6 +44,8 @@ class Globs:
 
 def parse_glob(line: str, ignore_case: bool = False) -> Glob:
     """Raises ValueError if the line is not a pattern."""
+    from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern  # Slow to import.
+
     text = line if line.endswith("\\ ") else line.rstrip()
     body = _composed(text).removeprefix("!").removesuffix("/")
     if not body.strip("/"):
