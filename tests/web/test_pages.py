@@ -51,7 +51,9 @@ def test_a_correction_has_a_way_back_and_keeps_the_filter(server):
     assert link(exact, "Correct the spelling") == "/search?q=dictonary&type=md"
 
 
-@pytest.mark.parametrize("query", ["river", "river OR badger", '"river'])
+@pytest.mark.parametrize(
+    "query", ["river", "river OR badger", "rivver OR badger type:html", '"river']
+)
 def test_each_filter_gives_as_many_results_as_it_promised(server, query):
     choices = read(server, url("/search", q=query)).css(".filters a:has(.figure)")
     assert len(choices) >= 8

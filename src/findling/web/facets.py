@@ -32,19 +32,31 @@ class Search:
 
     @property
     def filters(self) -> str:
-        """The chosen filters in the query language. They go first, safe from an unclosed quote."""
+        """The chosen filters in the query language."""
         values = {"type": self.type, "source": self.source}
         filters = [f"{name}:{quote(value)} " for name, value in values.items() if value]
         if self.past:
             filters.append(f"after:{_start_of(self.past):%Y-%m-%d} ")
         return "".join(filters)
 
+    @property
+    def _brackets(self) -> tuple[str, str]:
+        """What goes around the typed query. Filters come first, safe from an unclosed quote."""
+        if self.filters and "OR" in self.q:  # Or they might hold for its first side alone.
+            return self.filters + "(", ")"
+        return self.filters, ""
+
+    def as_typed(self, corrected: str) -> str:
+        """A correction, without what `run` put around the query."""
+        before, after = self._brackets
+        return corrected.removeprefix(before).removesuffix(after)
+
     def run(self, index: Index, limit: int = PAGE_SIZE) -> Results:
         offset = (self.page - 1) * PAGE_SIZE
         if not self.q and not self.filters:  # Only counted, to show what a filter leaves out.
             return index.newest(limit=limit, offset=offset)
         return index.search(
-            self.filters + self.q,
+            self.q.join(self._brackets),
             limit,
             offset=offset,
             rank=self.rank if self.q else "date",
@@ -52,9 +64,10 @@ class Search:
             correct=not self.exact,
         )
 
-    def url(self, page: int = 1, **changes: Any) -> str:
+    def url(self, **changes: Any) -> str:
         """The address of this search with some changes, at its first page unless told otherwise."""
-        return addresses.url("/search", **replace(self, page=page, **changes)._stated())
+        changes.setdefault("page", 1)
+        return addresses.url("/search", **replace(self, **changes)._stated())
 
     def carried(self) -> dict[str, object]:
         """What stays in force when other words are typed."""
@@ -92,9 +105,10 @@ def facets(
         "Date": _by_date(search, without("past")),
     }
     if search.q and results.total:
-        lists["Sort"] = _options(search, "rank", _SORTS)
+        lists["Sort"] = _options(search, "rank", _SORTS, search.rank)
     if search.q and index.embedded:
-        lists["Match by"] = _options(search, "mode", _MODES)
+        mode = search.mode or ("hybrid" if search.rank == "best" else "keyword")
+        lists["Match by"] = _options(search, "mode", _MODES, mode)
     return {heading: choices for heading, choices in lists.items() if len(choices) > 1}
 
 
@@ -142,8 +156,7 @@ def _by_date(search: Search, results: Results) -> list[Choice]:
     return choices
 
 
-def _options(search: Search, name: str, labels: dict[str, str]) -> list[Choice]:
-    chosen = getattr(search, name) or next(iter(labels))
+def _options(search: Search, name: str, labels: dict[str, str], chosen: str) -> list[Choice]:
     return [
         Choice(label, search.url(**{name: value}), value == chosen)
         for value, label in labels.items()

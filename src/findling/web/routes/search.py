@@ -54,7 +54,7 @@ def results(request: Request, search: StatedSearch) -> Response:
         results=found,
         pages=pages,
         milliseconds=milliseconds,
-        corrected=found.corrected and found.corrected.removeprefix(search.filters),
+        corrected=found.corrected and search.as_typed(found.corrected),
         completions=_completions(index, search.q),
         facets=facets(index, search, found, with_sources=not site.public),
         ways_on=[] if found else ways_on(index, search),
