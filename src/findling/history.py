@@ -61,6 +61,17 @@ class History:
         for path in (self._path, self._path + "-journal"):
             Path(path).unlink(missing_ok=True)
 
+    def check(self, repair: bool = False) -> list[str]:
+        """What is wrong with the file, if anything. Repairing a damaged one erases it."""
+        try:
+            verdicts = [verdict for (verdict,) in self._read("PRAGMA integrity_check(1)")]
+            problems = [f"{self._path}: {verdict}" for verdict in verdicts if verdict != "ok"]
+        except StorageError as error:
+            problems = [str(error)]
+        if problems and repair:
+            self.erase()
+        return problems
+
     def forget(self, ids: Iterable[str]) -> None:
         """Wipe the clicks on these documents, and the queries that led to them."""
         if os.path.exists(self._path):

@@ -122,6 +122,7 @@ class Index:
     def check(self, repair: bool = False) -> "CheckReport":
         """Verify every checksum and invariant; with `repair`, rebuild what is damaged."""
         report = self._directory.check(repair)
+        report.problems += self._history.check(repair)
         if (self.path / semantic.FOLDER_NAME).exists():
             report.problems += self._vectors.check(repair)
             self._embedded_at = (b"", False)

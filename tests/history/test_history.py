@@ -2,6 +2,7 @@ import time
 
 import pytest
 
+from findling import Document, Index
 from findling import history as module
 from findling.errors import StorageError
 from findling.history import FILE_NAME, History
@@ -87,3 +88,15 @@ def test_a_damaged_file_is_named_and_can_be_erased(tmp_path):
         history.clicks()
     history.erase()
     assert history.clicks() == {}
+
+
+def test_check_finds_a_damaged_history_and_repair_erases_it(tmp_path):
+    with Index(tmp_path) as index:
+        index.add([Document("a", "walrus")])
+        index.commit()
+        index.record_click("a", "walrus")
+        (tmp_path / "history.db").write_bytes(b"not a database" * 100)
+        assert "history.db" in index.check().problems[0]
+        index.check(repair=True)
+        assert index.check().ok
+        assert [hit.id for hit in index.search("walrus")] == ["a"]

@@ -10,10 +10,11 @@ import numpy as np
 
 from findling.query.nodes import Group, Match, Word
 from findling.search.options import COLUMN_RANKS
+from findling.search.excerpts import MAX_CHARACTERS
 from findling.search.plan import Plan
 from findling.search.results import Ranking, Results
 from findling.search.searcher import Explanation, Searcher, by_column, first_copies
-from findling.search.snippets import MAX_CHARACTERS, Span
+from findling.search.snippets import Span
 from findling.semantic import require_extra
 from findling.semantic.documents import Selection
 from findling.semantic.neighbours import Neighbours, compare, nearest

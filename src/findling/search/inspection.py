@@ -34,7 +34,8 @@ class Statistics:
 
 def report_word(word: str, plan: Plan) -> WordReport:
     snapshot = plan.snapshot
-    forms, counts = set(), {}
+    forms = set()
+    counts: dict[str, int] = {}
     frequency = 0
     for concept in plan.concepts[:1]:
         frequency = concept.frequency

@@ -299,7 +299,7 @@ def _count(found: PostingList | None, doc: u32) -> u32:
 
 @cfunc
 def _is_in_any(lists: list, doc: u32) -> cython.bint:
-    for found in lists:  # noqa: SIM110 (a generator would cost more than the probes)
+    for found in lists:
         if _count(found, doc):
             return True
     return False

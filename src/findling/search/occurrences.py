@@ -55,7 +55,7 @@ class Occurrences:
     def best_passage(
         self, doc: u32, weights: list[float], width: u64, end: u64
     ) -> list[tuple[int, int]]:
-        """The occurrences in the `width` positions, before `end`, whose distinct words weigh most."""
+        """The occurrences in the `width` positions, before `end`, whose words weigh most."""
         self.load(doc, MOST_FOR_PASSAGE)
         memory: Buffer = Buffer()
         held: u64_p = cast(u64_p, memory.zeros(16 * len(weights)))

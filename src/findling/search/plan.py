@@ -12,6 +12,7 @@ from cython.cimports.findling.storage.postings import PostingList
 from cython.cimports.findling.storage.terms import FieldIndex
 
 from findling.search.filtering import filter_docs
+from findling.storage.snapshot import Snapshot
 
 
 @cython.final
@@ -23,7 +24,7 @@ class Plan:
     the content alone.
     """
 
-    def __init__(self, snapshot: object, tree: Group, language: object, all_fields: bint) -> None:
+    def __init__(self, snapshot: Snapshot, tree: Group, language: object, all_fields: bint) -> None:
         self.snapshot, self.tree, self.all_fields = snapshot, tree, all_fields
         self.language, self.stemmers = language, language.stemmers
         self.concepts, self.known = [], {}

@@ -33,10 +33,9 @@ WORTH_UNLOCKING = cython.declare(size_t, 20_000)
 def top_by_score(plan: Plan, weighting: Weighting, count: size_t) -> list[tuple[float, int]]:
     """The best (score, key) pairs: exactly those that scoring every match would give."""
     hits: TopHits = TopHits.__new__(TopHits, count)
-    place: u64 = 0
-    for segment in plan.snapshot.segments if count else ():
+    place: u64
+    for place, segment in enumerate(plan.snapshot.segments if count else ()):
         _collect_segment(plan, weighting, segment, place << DOC_BITS, hits)
-        place += 1
     ranking: list = hits.drain()
     if cast(size_t, len(ranking)) < count and not _needs_word(plan.tree):
         scored = plan.snapshot.sets_of([key for _, key in ranking])

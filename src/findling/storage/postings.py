@@ -231,7 +231,7 @@ def _find_blocks(
 def _last_below(
     array: cython.pointer[cython.const[Packed]], first: size_t, size: size_t, limit: u64
 ) -> size_t:
-    """The last of `size` elements that is below the limit, or the first. Bisects without branches."""
+    """The last of `size` elements below the limit, or the first. Bisects without branches."""
     while size > 1:
         half: size_t = size >> 1
         first += half & -cast(size_t, unpack(array, first + half) < limit)
@@ -257,8 +257,10 @@ def read_docs(postings: List, start: u32, room: u32, docs: u32_p) -> u32:
         return count
     word: u32 = _word_of(postings, start)
     bits: u64 = postings.bits[word]
-    for i in range(min(start - rank_of(postings, word, 0), 64)):
+    passed: u32 = min(start - rank_of(postings, word, 0), 64)
+    while passed:
         bits &= bits - 1
+        passed -= 1
     for i in range(count):
         while not bits and word < last >> 6:
             word += 1
