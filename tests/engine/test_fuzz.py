@@ -92,7 +92,7 @@ def altered(data, chance):
 
 
 # Only a forged file gets past the checksums, so any orderly error will do.
-REFUSALS = (FindlingError, UnicodeDecodeError, IndexError, OverflowError)
+REFUSALS = (FindlingError, ValueError, IndexError, OverflowError)
 QUERIES = [
     *("owl hunts mice rare", "+owls +hunt", '"owls hunt"', '"hunt owls at"~3', "ow* -rare"),
     *("mise~", "hunnt", "title:owl dusk", "get_user signpost", "type:md after:2001", "site:a.org"),

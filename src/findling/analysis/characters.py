@@ -18,17 +18,18 @@ class Kind(IntEnum):
     OTHER = 128
 
 
-_UNSPACED = re.compile(
+# `re` compiles these when first used. That takes milliseconds, which a query in ASCII is spared.
+_UNSPACED = (
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Myanmar, Khmer
     "\u1100-\u115f\u3130-\u318f\uac00-\ud7af"  # Hangul
     "\u3005-\u3007\u3040-\u30ff\u31f0-\u31ff\uff66-\uff9d"  # Kana
     "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]"  # Han
 )
 # Soft hyphen, joiners, the later jamo of a decomposed syllable, and half-width voicing marks.
-_TRAILING = re.compile("[\u00ad\u200c\u200d\u2060\u1160-\u11ff\uff9e\uff9f]")
+_TRAILING = "[\u00ad\u200c\u200d\u2060\u1160-\u11ff\uff9e\uff9f]"
 # Marks that writers often leave out. The vowel signs of Indic scripts and Thai, the voicing marks
 # of kana and the breve of й make other letters, and stay.
-_ACCENTS = re.compile(
+_ACCENTS = (
     "(?<!и)\u0306|[\u0300-\u0305\u0307-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff"
     "\u0591-\u05c7\u0640\u064b-\u065f\u0670\u00ad\u200c\u200d\u2060"
     "\ufe00-\ufe2f\U000e0100-\U000e01ef]"
@@ -41,10 +42,11 @@ _PLAIN = str.maketrans(
 
 def classify(character: str) -> Kind:
     category = unicodedata.category(character)
-    if category[0] == "M" or _TRAILING.match(character):
-        return Kind.MARK
-    if category[0] in "LN" and category != "Nd" and _UNSPACED.match(character):
-        return Kind.UNSPACED
+    if not character.isascii():
+        if category[0] == "M" or re.match(_TRAILING, character):
+            return Kind.MARK
+        if category[0] in "LN" and category != "Nd" and re.match(_UNSPACED, character):
+            return Kind.UNSPACED
     if category[0] == "L":
         return Kind.UPPER if category in ("Lu", "Lt") else Kind.LOWER
     if category[0] == "N":
@@ -56,5 +58,7 @@ def classify(character: str) -> Kind:
 
 def fold(word: str) -> str:
     """Drop the differences of case, accents, ligatures and width."""
+    if word.isascii():
+        return word.lower()
     decomposed = unicodedata.normalize("NFKD", word).casefold()
-    return unicodedata.normalize("NFC", _ACCENTS.sub("", decomposed)).translate(_PLAIN)
+    return unicodedata.normalize("NFC", re.sub(_ACCENTS, "", decomposed)).translate(_PLAIN)

@@ -1,7 +1,7 @@
 """Snowball stems. No language is guessed: each word is stemmed in all of an index's languages."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import Stemmer
 
@@ -28,7 +28,7 @@ class AccentingStemmer:
     """Puts the accents back on an ending, for the stemmer to take it off."""
 
     def __init__(self, language: str) -> None:
-        self._stem = Stemmer.Stemmer(language, 0).stemWord
+        self._stem: Callable[[bytes], bytes] = Stemmer.Stemmer(language, 0).stemWord
         endings = _ACCENTED_ENDINGS[language].items()
         self._endings = {plain.encode(): accented.encode() for plain, accented in endings}
 

@@ -296,17 +296,3 @@ def tokenize(text: str) -> list[tuple[bytes, int, bool, bool]]:
                 (term, flags & SPAN, cast(bint, flags & PART), cast(bint, flags & RUNNING))
             )
     return found
-
-
-def locate(encoded: bytes, count: size_t) -> list[tuple[int, int]]:
-    """The byte ranges of the first `count` positions of a text."""
-    text: Text = text_of(encoded)
-    tokens: Token[BATCH_ROOM]
-    offset: size_t = 0
-    ranges: list = []
-    i: size_t
-    while offset < text.size and cast(size_t, len(ranges)) < count:
-        for i in range(scan(text, address(offset), tokens)):
-            if not tokens[i].flags & SPAN:
-                ranges.append((tokens[i].start, tokens[i].start + tokens[i].size))
-    return ranges[:count]

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 NAMES = frozenset({"site", "in", "type", "source", "after", "before"})
 
-_DATE = re.compile(r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?))?)?")
+_DATE = r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?))?)?"
 _TYPES = {"markdown": "md", "htm": "html", "text": "txt"}
 
 
@@ -28,7 +28,7 @@ def filter_value(name: str, text: str) -> str | datetime | None:
 
 def _date(text: str) -> datetime | None:
     """The first moment of a year, a month or a day."""
-    found = _DATE.fullmatch(text)
+    found = re.fullmatch(_DATE, text)
     if not found:
         return None
     try:

@@ -10,9 +10,9 @@ from cython.cimports.findling.query.nodes import Group, Match, Phrase, Word, new
 from findling.analysis.tokenizer import tokenize
 
 # `\w` takes no combining mark, and many words end in one.
-_SUFFIX = re.compile(r"(?<=\w|[^\x00-\x7f])(\*|~[0-2]?)[.,;:!?]*$")
-_AROUND = re.compile(r"\w(?:.*\w)?[\u0300-\u036f]*", re.DOTALL)
-_PLAIN = re.compile(r"[\w'’+#]+")
+_SUFFIX = r"(?<=\w|[^\x00-\x7f])(\*|~[0-2]?)[.,;:!?]*$"
+_AROUND = r"\w(?:.*\w)?[\u0300-\u036f]*"
+_PLAIN = r"[\w'’+#]+"
 
 
 @cython.final
@@ -61,7 +61,7 @@ def parse_bare(text: str, field: str, start: Py_ssize_t) -> object:
         word = new_word(text.encode("ascii"), (), Match.INFLECTED, field, text)
         word.start = start
         return word
-    suffix = _SUFFIX.search(text)
+    suffix = re.search(_SUFFIX, text)
     text = text[: suffix.start()] if suffix else text
     units: list = _units(text)
     if not units:
@@ -72,7 +72,7 @@ def parse_bare(text: str, field: str, start: Py_ssize_t) -> object:
         return _approximate(units, field, text, suffix[1])
     word = _joined(units, field, text)
     if word.term is not None and word.term.decode().isalpha():
-        core = _AROUND.search(text)
+        core = re.search(_AROUND, text)
         word.text, word.start = core[0], start + core.start()
     return word
 
@@ -143,7 +143,7 @@ def parse_quoted(text: str, field: str, slop: Py_ssize_t) -> object:
 def parse_plain(text: str) -> list:
     """Every word by itself, whatever stands between them."""
     nodes: list = []
-    for found in _PLAIN.finditer(_blank_marks(text)):
+    for found in re.finditer(_PLAIN, _blank_marks(text)):
         piece: str = text[found.start() : found.end()]
         units: list = _units(piece)
         if len(units) > 1:

@@ -67,7 +67,7 @@ class Store:
         self.path = path
         self._mapping = mapping = map_file(path)
 
-        @lru_cache(maxsize=4)  # A hit's header and its snippet are often in one block.
+        @lru_cache(maxsize=64)  # Enough for the headers and snippets of a page of hits.
         def block(start: int) -> tuple[bytes, int]:
             """The block whose frame is at this byte of the file, and where the next one is."""
             body = start + _SIZE.size
