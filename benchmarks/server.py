@@ -32,7 +32,8 @@ SECONDS = 8
 TANTIVY = "Tantivy"
 SEARCH = "/api/search?q="
 _SCRIPT = Path(__file__).parent / "web" / "load.lua"
-_BETTER = {"requests a second": "higher", "p50, ms": "lower", "p99, ms": "lower", "errors": None}
+_RATE = "requests a second"
+_BETTER = {_RATE: "higher", "p50, ms": "lower", "p99, ms": "lower", "errors": None}
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,10 @@ class Server:
         request = Request(self._url(path), headers={"Authorization": f"Bearer {TOKEN}"})
         with urlopen(request) as reply:
             return len(json.load(reply)["hits"])
+
+    def cpu_seconds(self) -> float:
+        times = psutil.Process(self.pid).cpu_times()
+        return times.user + times.system
 
     def add_footprint(self, table: Table, moment: str) -> None:
         table.add(moment, "memory, MB", measure.megabytes_in_use(self.pid), None)
@@ -79,8 +84,11 @@ def run(options: Options) -> Iterator[Table]:
                 log(f"{system}: under load")
                 hits = fmean(map(server.hits, server.paths[:20]))
                 server.load(2)
-                for label, value in server.load(seconds).items():
+                before, figures = server.cpu_seconds(), server.load(seconds)
+                for label, value in figures.items():
                     table.add(label, system, value, _BETTER[label])
+                spent, requests = server.cpu_seconds() - before, figures[_RATE] * seconds
+                table.add("CPU time, ms a request", system, spent / requests * 1000)
                 table.add("hits in a reply", system, hits, None)
                 table.add("memory, MB", system, measure.megabytes_in_use(server.pid))
         yield table

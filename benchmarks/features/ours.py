@@ -3,11 +3,10 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from findling.search.results import Results
-
 from benchmarks.corpora import Passage
 from benchmarks.features.workloads import FILTER_DATE, FILTER_TYPE, date_of, type_of
 from findling import Document, Library
+from findling.search.results import Results
 
 
 class Ours:
