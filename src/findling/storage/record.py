@@ -127,14 +127,14 @@ def measure(header: bytes) -> tuple[int, int]:
 
 
 def decode_record(data: bytes) -> Document:
-    """The document. Its text is empty if `data` stops where the text begins."""
+    """The document. If `data` stops where the text begins, it comes without text or headings."""
     record: Record
     if not read_record(text_of(data), address(record)):
         raise ValueError("a record's header is malformed")
     if cast(size_t, len(data)) != record.size:
         if cast(size_t, len(data)) != record.size - record.text.size:
             raise ValueError("a record has the wrong size")
-        record.text.size = 0
+        record.text.size = record.headings.size = 0
     pages, extra = json.loads(_decode(record.details)) if record.details.size else ((), None)
     return Document(
         _decode(record.id),
