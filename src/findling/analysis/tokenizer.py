@@ -109,10 +109,10 @@ def _take_signs(text: Text, offset: Offset) -> bint:
     """Move past the signs that make one letter a name, as in C++ and F#."""
     at: size_t = offset[0]
     sign: u32 = _take_narrow(text, address(at))
-    if sign == ord("#") or (sign == ord("+") and _take_narrow(text, address(at)) == sign):
-        if not _peek(text, at) & LETTER:
-            offset[0] = at
-            return True
+    doubled: bint = sign == ord("+") and _take_narrow(text, address(at)) == sign
+    if (doubled or sign == ord("#")) and not _peek(text, at) & LETTER:
+        offset[0] = at
+        return True
     return False
 
 
