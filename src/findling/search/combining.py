@@ -11,9 +11,9 @@ from cython.cimports.findling.storage.encoder import Encoder, Tally
 from cython.cimports.findling.storage.postings import (
     PostingList,
     Postings,
-    frequency,
     open_postings,
     read_docs,
+    read_frequencies,
 )
 from cython.cimports.findling.storage.terms import FieldIndex
 
@@ -63,7 +63,7 @@ def _load(postings: List, encoder: Encoder) -> cython.void:
     for start in range(0, postings.count, 256):
         for i in range(read_docs(postings, start, 256, docs)):
             encoder.docs[start + i] = docs[i]
-            encoder.frequencies[start + i] = frequency(postings, start + i)
+    read_frequencies(postings, encoder.frequencies)
     encoder.count = postings.count
 
 

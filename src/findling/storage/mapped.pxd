@@ -20,6 +20,8 @@ cdef class MappedFile:
     cdef Text section(self, str name) except *
     cdef Packed packed(self, str name) except *
     cdef Framed framed(self, str name) except *
+    cdef Reader _open(self, str name) except *
+    cdef int _close(self, Reader reader) except -1
     cdef i64 read(self, const Packed* array, size_t index) except -1 nogil
     cdef i64 read_in_frame(self, const Framed* array, size_t index) except -1 nogil
     cdef int piece(self, Text blob, const Framed* starts, size_t index, Text* out) except -1 nogil

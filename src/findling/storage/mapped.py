@@ -104,24 +104,27 @@ class MappedFile:
         return memoryview(self.mapping)[start : start + section.size]
 
     def packed(self, name: str) -> Packed:
-        section: Text = self.section(name)
-        reader: Reader = Reader(section.data, section.data + section.size, False)
-        self.verify(section.data, 16)
+        reader: Reader = self._open(name)
         array: Packed = read_packed(address(reader), read_varint(address(reader)))
-        if reader.overrun:
-            self.fail("an array runs past its section")
+        self._close(reader)
         return array
 
     def framed(self, name: str) -> Framed:
-        section: Text = self.section(name)
-        reader: Reader = Reader(section.data, section.data + section.size, False)
-        self.verify(section.data, 16)
+        reader: Reader = self._open(name)
         array: Framed = read_framed(address(reader), read_varint(address(reader)))
-        if reader.overrun:
-            self.fail("an array runs past its section")
+        self._close(reader)
         self.verify(array.frames.data - 1, 1)
         self.read(address(array.frames), array.frames.last)
         return array
+
+    def _open(self, name: str) -> Reader:
+        """A reader of the array in a section, with its count and first width verified."""
+        section: Text = self.section(name)
+        self.verify(section.data, 16)
+        return Reader(section.data, section.data + section.size, False)
+
+    def _close(self, reader: Reader) -> cython.int:
+        return self.fail("an array runs past its section") if reader.overrun else 0
 
     def read(self, array: cython.pointer[cython.const[Packed]], index: size_t) -> i64:
         """One element, verified."""

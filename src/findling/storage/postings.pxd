@@ -42,4 +42,5 @@ cdef PostingList open_postings(object owner, Text data, u32 doc_count)
 cdef i64 find_posting(const Postings* postings, u32 doc) noexcept nogil
 cdef dispatched seek(const Postings* postings, u32_p docs, u32 count, u32_p block, u32_p indexes) noexcept nogil
 cdef u32 frequency(const Postings* postings, u32 index) noexcept nogil
+cdef void read_frequencies(const Postings* postings, u64_p frequencies) noexcept nogil
 cdef u32 read_docs(const Postings* postings, u32 start, u32 room, u32_p docs) noexcept nogil

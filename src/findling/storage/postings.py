@@ -29,6 +29,7 @@ from cython.cimports.findling.storage.packed import (
     unframe,
     unpack,
 )
+from cython.cimports.libc.string import memcpy
 
 List = cython.typedef(cython.pointer[cython.const[Postings]])
 
@@ -50,15 +51,16 @@ class PostingList:
         postings: List = address(self.postings)
         found: DocSet = DocSet(postings.doc_count)
         words: u64_p = found.words
+        docs: u32[256]
+        start: size_t
         i: size_t
         if postings.dense:
-            for i in range(found.word_count):
-                words[i] = postings.bits[i]
+            memcpy(words, postings.bits, 8 * found.word_count)
             found.trim()
         else:
-            for i in range(postings.count):
-                doc: u32 = min(unframe(address(postings.docs), i), postings.doc_count - 1)
-                words[doc >> 6] |= ONE << (doc & 63)
+            for start in range(0, postings.count, 256):
+                for i in range(read_docs(postings, start, 256, docs)):
+                    words[docs[i] >> 6] |= ONE << (docs[i] & 63)
         return found
 
     def is_ordered(self) -> bool:
@@ -246,14 +248,33 @@ def frequency(postings: List, index: u32) -> u32:
     )
 
 
+def read_frequencies(postings: List, frequencies: u64_p) -> cython.void:
+    """Write every posting's tf. There must be room for one more."""
+    counts: Framed = postings.counts
+    block: size_t
+    i: size_t
+    for block in range(counts.bases.last + 1):
+        frame: Packed = frame_of(address(counts), block)
+        base: u64 = unpack(address(counts.bases), block)
+        for i in range(frame.last + 1):
+            frequencies[block * BLOCK + i] = base + unpack(address(frame), i)
+    for i in range(postings.count if postings.positional else 0):
+        frequencies[i] = 1 + frequencies[i + 1] - frequencies[i]
+
+
 def read_docs(postings: List, start: u32, room: u32, docs: u32_p) -> u32:
-    """Write the documents of up to `room` postings from `start` on, and return their number."""
+    """Write the documents of up to `room` postings, from the start of a block on. Count them."""
     count: u32 = min(room, postings.count - start)
     last: u32 = postings.doc_count - 1
     i: u32
     if not postings.dense:
-        for i in range(count):
-            docs[i] = min(unframe(address(postings.docs), start + i), last)
+        done: u32 = 0
+        while done < count:
+            frame: Packed = frame_of(address(postings.docs), (start + done) >> BLOCK_BITS)
+            base: u64 = unpack(address(postings.docs.bases), (start + done) >> BLOCK_BITS)
+            for i in range(min(count - done, cast(u32, BLOCK))):
+                docs[done + i] = min(base + unpack(address(frame), i), last)
+            done += BLOCK
         return count
     word: u32 = _word_of(postings, start)
     bits: u64 = postings.bits[word]
