@@ -39,12 +39,14 @@ requirements:
 	uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate \
 		--all-extras --group dev pyproject.toml -o requirements-dev.txt
 
+# Installing the package compiles the kernels in place; after that, only those that changed are.
 build/kernels: .venv/ready $(KERNELS) setup.py
-	$(BIN)/python setup.py -q build_ext --inplace
-	touch $@
+	if [ -x $(BIN)/findling ]; then $(BIN)/python setup.py -q build_ext --inplace; \
+	else $(BIN)/pip install -q --no-deps --no-build-isolation -e .; fi
+	mkdir -p build && touch $@
 
 .venv/ready: requirements-dev.txt pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -r requirements-dev.txt
-	$(BIN)/pip install -q --no-deps --no-build-isolation -e .
-	touch $@ build/kernels
+	rm -f $(BIN)/findling
+	touch $@
