@@ -27,7 +27,8 @@ class Directory:
     def __init__(self, folder: Path, settings: Settings) -> None:
         self.catalog = Catalog(folder)
         self._settings = settings
-        self._memory = settings.memory_mb << 20
+        # The interpreter and the allocator's slack take the rest of the budget.
+        self._memory = (settings.memory_mb << 20) * 4 // 5
         self._snapshot: Snapshot | None = None
         self._changes: Changes | None = None
         self._closed = False
