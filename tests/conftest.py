@@ -9,7 +9,7 @@ def shared_data():
     folder = Path(__file__).parents[2] / "shared" / "data"
     if not folder.is_dir():
         pytest.skip(f"the public test data is not at {folder}")
-    return folder
+    return folder.resolve()
 
 
 @pytest.fixture(autouse=True)
