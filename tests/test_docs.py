@@ -22,9 +22,7 @@ def blocks(page, language):
 @pytest.fixture
 def home(tmp_path, monkeypatch):
     (tmp_path / "Documents").mkdir()
-    (tmp_path / "Documents" / "a.txt").write_text(
-        "My tax return, and a search engine to build."
-    )
+    (tmp_path / "Documents" / "a.txt").write_text("My tax return, and a search engine to build.")
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.chdir(tmp_path)
     return tmp_path

@@ -1,6 +1,6 @@
 """Snippets, highlights, pages and copies."""
 
-from findling import Document
+from findling import Document, Index
 
 FILLER = "lörem ipsum dolor. " * 2000
 
@@ -45,3 +45,13 @@ def test_copies_are_one_hit(holding):
         assert sorted(len(hit.copies) for hit in results) == [0, 30]
     assert [(hit.id, hit.copies) for hit in index.search("heron type:md")] == [("last", [])]
     assert len(index.newest()) == 32
+
+
+def test_the_page_is_right_after_letters_of_several_bytes():
+    pages = ["é海" * 300 + " one ", "two ", "é" * 300 + " three"]
+    starts = [0, len(pages[0]), len(pages[0]) + len(pages[1])]
+    with Index() as index:
+        index.add([Document("paged", "".join(pages), pages=starts)])
+        index.commit()
+        assert [index.search(word)[0].page for word in ("one", "two", "three")] == [1, 2, 3]
+        assert index.get("paged").pages == tuple(starts)

@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from findling.query.nodes import Group, Match, Word
-from findling.search.options import COLUMN_RANKS
 from findling.search.excerpts import MAX_CHARACTERS
+from findling.search.options import COLUMN_RANKS
 from findling.search.plan import Plan
 from findling.search.results import Ranking, Results
 from findling.search.searcher import Explanation, Searcher, by_column, first_copies

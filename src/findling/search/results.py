@@ -1,5 +1,6 @@
 """Hits. All but their scores is worked out when first read, from the snapshot that was searched."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from operator import attrgetter
@@ -10,7 +11,7 @@ from findling.errors import MissingExtraError
 from findling.search.filtering import filter_docs
 from findling.search.lazy import lazy
 from findling.search.plan import Plan
-from findling.search.snippets import Highlighter, Snippet, Span, page_of
+from findling.search.snippets import Highlighter, Snippet, Span
 from findling.storage.docset import DocSet
 from findling.storage.selection import count_labels, with_fingerprint, without_copies
 from findling.storage.snapshot import Snapshot
@@ -174,10 +175,8 @@ class Hit:
     @property
     def page(self) -> int | None:
         """The page of the snippet, counted from 1, if the document has pages."""
-        header, text = self._header
-        if not header.pages:
-            return None
-        return page_of(self._segment, text, header.pages, self._snippet.start)
+        pages = self._header[0].pages
+        return max(bisect_right(pages, self._snippet.start), 1) if pages else None
 
     @property
     def offline(self) -> bool:

@@ -1,7 +1,5 @@
 """Snippets and highlights. They follow the index's positions, so only a passage is ever read."""
 
-from bisect import bisect_right
-from collections.abc import Sequence
 from threading import Lock
 from typing import NamedTuple
 
@@ -97,14 +95,10 @@ class Highlighter:
         if isinstance(node, Word):
             return list(self._plan.concept_of(node).matchers(field))
         if node.slop:
-            return [one for word in node.words for one in self._matchers(word, field)]
+            words = {word.key: word for word in node.words}.values()
+            return [one for word in words for one in self._matchers(word, field)]
         matcher = self._plan.matcher(node, field)
         return [] if matcher is None else [matcher]
-
-
-def page_of(segment: Segment, text: range, pages: Sequence[int], start: int) -> int:
-    """The page, counted from 1, that holds this byte of a text."""
-    return max(bisect_right(pages, len(decode_string(segment.files.text(text[:start])))), 1)
 
 
 def _visible(group: Group) -> list[Word | Phrase]:
@@ -113,5 +107,6 @@ def _visible(group: Group) -> list[Word | Phrase]:
     for child in group.must + group.should:
         for node in _visible(child) if isinstance(child, Group) else [child]:
             if isinstance(node, Word | Phrase) and node.field in ("", "heading", "title"):
-                nodes[node.key if isinstance(node, Word) else node] = node
+                words = node.words if isinstance(node, Phrase) else [node]
+                nodes[getattr(node, "slop", 0), *(word.key for word in words)] = node
     return list(nodes.values())

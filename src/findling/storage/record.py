@@ -2,6 +2,7 @@
 
 import json
 from datetime import UTC, datetime, timedelta
+from itertools import accumulate, pairwise
 
 import cython
 from cython import address, bint, cast, cfunc, size_t
@@ -80,7 +81,9 @@ def _strings(document: object) -> tuple:
         headings = "\n".join([heading.replace("\n", " ") for heading in document.headings])
     if document.pages or document.extra is not None:
         extra = None if document.extra is None else dict(document.extra)
-        details = json.dumps([list(document.pages), extra])
+        details = json.dumps(
+            [list(document.pages), _page_bytes(document.text, document.pages), extra]
+        )
     return (
         _encode(document.id),
         _encode(document.title),
@@ -92,6 +95,13 @@ def _strings(document: object) -> tuple:
         _encode(details),
         _encode(document.text),
     )
+
+
+@cfunc
+def _page_bytes(text: object, pages: object) -> list:
+    """The byte at which each page begins, so that a snippet's page is known without the text."""
+    sizes = [len(encode_string(text[start:end])) for start, end in pairwise([0, *pages])]
+    return list(accumulate(sizes))
 
 
 @cfunc
@@ -127,15 +137,21 @@ def measure(header: bytes) -> tuple[int, int]:
 
 
 def decode_record(data: bytes) -> Document:
-    """The document. If `data` stops where the text begins, it comes without text or headings."""
+    """The document or, if `data` stops where the text begins, its header.
+
+    A header has no text or headings, and its pages are counted in bytes.
+    """
     record: Record
     if not read_record(text_of(data), address(record)):
         raise ValueError("a record's header is malformed")
-    if cast(size_t, len(data)) != record.size:
+    is_header: bint = cast(size_t, len(data)) != record.size
+    if is_header:
         if cast(size_t, len(data)) != record.size - record.text.size:
             raise ValueError("a record has the wrong size")
         record.text.size = record.headings.size = 0
-    pages, extra = json.loads(_decode(record.details)) if record.details.size else ((), None)
+    pages, page_bytes, extra = (
+        json.loads(_decode(record.details)) if record.details.size else ((), (), None)
+    )
     return Document(
         _decode(record.id),
         _decode(record.text),
@@ -146,7 +162,7 @@ def decode_record(data: bytes) -> Document:
         _decode(record.type),
         decode_date(record.date),
         _decode(record.source),
-        tuple(pages),
+        tuple(page_bytes if is_header else pages),
         record.fingerprint,
         extra,
     )

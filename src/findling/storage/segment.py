@@ -69,7 +69,7 @@ class SegmentFiles(TermFile):
         return self._read(start, end)
 
     def header(self, doc: int) -> tuple[Document, range]:
-        """A document without its text or headings, and where in the stream the text lies."""
+        """A document's header (see `decode_record`), and where in the stream its text lies."""
         start, end = self._extent(doc)
         try:
             text = start + measure(self._read(start, min(start + MAX_HEADER, end)))[0]
