@@ -3,17 +3,19 @@
 import cython
 from cython import address, cfunc, exceptval, nogil, size_t
 from cython.cimports.findling.native.buffer import Buffer
-from cython.cimports.findling.native.machine import ALL_BITS, u32
+from cython.cimports.findling.native.machine import ALL_BITS, u8, u32, u32_p
 from cython.cimports.findling.native.strings import Text
 from cython.cimports.findling.search.phrase import PhraseMatcher
 from cython.cimports.findling.storage.docset import DocSet
 from cython.cimports.findling.storage.encoder import Encoder, Tally
 from cython.cimports.findling.storage.postings import (
+    MAX_SEEKS,
     PostingList,
     Postings,
     open_postings,
     read_docs,
     read_frequencies,
+    seek,
 )
 from cython.cimports.findling.storage.terms import FieldIndex
 
@@ -41,8 +43,7 @@ def unite(field: FieldIndex, lists: list, phrases: list | None) -> PostingList:
         tally.take(encoder, False)
     phrase: PhraseMatcher
     for phrase in phrases or ():
-        with cython.nogil:
-            _load_phrase(phrase, encoder)
+        _load_phrase(phrase, encoder)
         tally.take(encoder, True)
     out: Buffer = Buffer()
     with cython.nogil:
@@ -68,31 +69,65 @@ def _load(postings: List, encoder: Encoder) -> cython.void:
 
 
 @cfunc
-@nogil
-@exceptval(check=False)
-def _load_phrase(phrase: PhraseMatcher, encoder: Encoder) -> cython.void:
-    _load(phrase.slots[phrase.rarest].postings, encoder)
-    kept: size_t = 0
-    i: size_t
-    for i in range(encoder.count):
-        encoder.frequencies[kept] = phrase.count(encoder.docs[i], ALL_BITS, cython.NULL)
-        encoder.docs[kept] = encoder.docs[i]
-        kept += encoder.frequencies[kept] > 0
-    encoder.count = kept
+def _load_phrase(phrase: PhraseMatcher, encoder: Encoder):
+    docs: DocSet = phrase_docs(phrase)
+    encoder.count = 0
+    with cython.nogil:
+        doc: size_t = docs.next_from(0)
+        while doc < docs.doc_count:
+            encoder.docs[encoder.count] = doc
+            encoder.frequencies[encoder.count] = phrase.count(doc, ALL_BITS, cython.NULL)
+            encoder.count += 1
+            doc = docs.next_from(doc + 1)
 
 
 def phrase_docs(phrase: PhraseMatcher) -> DocSet:
     """Every document that holds the phrase."""
-    candidates: DocSet = phrase.lists[phrase.rarest].docs()
+    rarest: PostingList = phrase.lists[phrase.rarest]
+    candidates: DocSet = rarest.docs()
     member: PostingList
     for member in phrase.lists:
         if member.postings.dense:
             candidates &= member.docs()
     found: DocSet = DocSet(candidates.doc_count)
+    docs: u32[MAX_SEEKS]
     with cython.nogil:
         doc: size_t = candidates.next_from(0)
         while doc < candidates.doc_count:
-            if phrase.count(doc, 1, cython.NULL):
-                found.insert(doc)
-            doc = candidates.next_from(doc + 1)
+            count: u32 = 0
+            while doc < candidates.doc_count and count < MAX_SEEKS:
+                docs[count] = doc
+                count += 1
+                doc = candidates.next_from(doc + 1)
+            _insert_holders(phrase, docs, count, found)
     return found
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _insert_holders(phrase: PhraseMatcher, docs: u32_p, count: u32, found: DocSet) -> cython.void:
+    i: size_t
+    for i in range(phrase.size):
+        if i != phrase.rarest and not phrase.slots[i].postings.dense:
+            count = _keep_listed(phrase.slots[i].postings, docs, count)
+    flags: u8[MAX_SEEKS]
+    phrase.screen(docs, count, flags)
+    for i in range(count):
+        if flags[i] and phrase.count(docs[i], 1, cython.NULL):
+            found.insert(docs[i])
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _keep_listed(postings: List, docs: u32_p, count: u32) -> u32:
+    indexes: u32[MAX_SEEKS]
+    block: u32 = 0
+    seek(postings, docs, count, address(block), indexes)
+    kept: u32 = 0
+    i: u32
+    for i in range(count):
+        docs[kept] = docs[i]
+        kept += indexes[i] < postings.count
+    return kept

@@ -86,8 +86,7 @@ class Concept:
         if self.word.match == Match.PREFIX:
             stem, numbers = -1, list(words.terms.starting_with(self.word.term))
         elif self.word.match == Match.FUZZY:
-            edits = allowed_edits(self.word.term) if self.word.edits < 0 else self.word.edits
-            stem, numbers = -1, list(similar_terms(words.terms, self.word.term, edits, True))
+            stem, numbers = -1, _near(words, self.word)
         else:
             stem, numbers = self._look_up(words)
         self.resolved, self.stem, self.numbers = words, stem, numbers
@@ -123,6 +122,14 @@ class Concept:
             if len(forms) == len(union):
                 return one, None
         return -1, sorted(union)
+
+
+@cython.cfunc
+def _near(words: TermIndex, word: Word) -> list:
+    edits = allowed_edits(word.term) if word.edits < 0 else word.edits
+    # Scripts from U+0800 on may have most of the terms, and no slip in an ASCII word leads there.
+    among = range(words.terms.starting_with(b"\xe0").start) if word.term.isascii() else None
+    return list(similar_terms(words.terms, word.term, edits, True, among))
 
 
 @cython.cfunc

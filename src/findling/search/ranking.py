@@ -68,7 +68,13 @@ def _collect_segment(plan: Plan, weighting: Weighting, segment, segment_key: u64
                 postings += clause.postings.count
     if not collector.size:
         return
-    demands: list = [node for node in tree.must if not _require(plan, segment, node, collector)]
+    demands: list = []
+    for node in tree.must:
+        ways: list = _ways_to_match(plan, segment, node)
+        if ways is not None and not ways:
+            return
+        if ways is None or len(ways) > 1 or not _require(collector, ways[0]):
+            demands.append(node)
     if not tree.must and not _is_flat(tree):
         demands.append(tree)
     allowed: DocSet = plan.narrow(segment, segment.live, demands + tree.filters, tree.must_not)
@@ -84,20 +90,25 @@ def _collect_segment(plan: Plan, weighting: Weighting, segment, segment_key: u64
 
 
 @cfunc
-def _require(plan: Plan, segment, node, collector: Collector) -> bint:
-    """Have the collector itself check a word or phrase that has just one field, if it can."""
+def _ways_to_match(plan: Plan, segment, node) -> list:
+    """A word's list, or a phrase's matcher, in each field that has one. None for a group."""
     if type(node) is Word:
-        lists: list = plan.lists(segment, plan.known[cast(Word, node).key])
-        if len(lists) == 1:
-            _clause_of(collector, address(cast(PostingList, lists[0]).postings)).required = True
-        return len(lists) == 1
-    if type(node) is not Phrase or collector.phrase is not None:
-        return False
+        return plan.lists(segment, plan.known[cast(Word, node).key])
+    if type(node) is not Phrase:
+        return None
     matchers: list = [plan.matcher(node, field) for field in plan.fields(segment, node.field)]
-    matchers = [matcher for matcher in matchers if matcher is not None]
-    if len(matchers) != 1:
+    return [matcher for matcher in matchers if matcher is not None]
+
+
+@cfunc
+def _require(collector: Collector, way: object) -> bint:
+    """Have the collector itself demand a list or a phrase. It can take just one phrase."""
+    if type(way) is PostingList:
+        _clause_of(collector, address(cast(PostingList, way).postings)).required = True
+        return True
+    if collector.phrase is not None:
         return False
-    phrase: PhraseMatcher = matchers[0]
+    phrase: PhraseMatcher = way
     collector.phrase = phrase
     i: size_t
     for i in range(phrase.size):

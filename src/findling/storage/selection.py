@@ -110,6 +110,13 @@ def count_values(column: Column, docs: DocSet, kinds: size_t) -> list[int]:
     return [counts[doc] for doc in range(kinds)]
 
 
+def ids_among(ids: Lexicon, wanted: list[bytes]) -> DocSet:
+    found: DocSet = DocSet(ids.count)
+    for id in wanted:
+        found.insert(ids.lookup(text_of(id)))  # A miss is out of range, and ignored.
+    return found
+
+
 def shared_ids(ids: Lexicon, others: Lexicon) -> DocSet:
     """The documents of `ids` whose id is among the others. The shorter side is the one read."""
     found: DocSet = DocSet(ids.count)

@@ -13,7 +13,7 @@ from findling.storage.catalog import Catalog, Entry, read_commit
 from findling.storage.docset import DocSet
 from findling.storage.record import encode_string
 from findling.storage.segment import RANK_UNIT, SegmentFiles
-from findling.storage.selection import shared_ids
+from findling.storage.selection import ids_among, shared_ids
 from findling.storage.snapshot import Snapshot, deletions
 from findling.storage.store import compress, decompress
 from findling.storage.workshop import Draft, Workshop, new_name
@@ -76,10 +76,11 @@ class Transaction:
         return LiveSegment(files, deleted)
 
     def delete(self, ids: Iterable[str]) -> None:
-        for key in map(encode_string, ids):
-            for segment, doc in self._holders(key):
-                segment.deleted.add(doc)
-            self.db.execute("DELETE FROM annotations WHERE id = ?", (key,))
+        keys = list(map(encode_string, ids))
+        for segment in self.segments.values() if keys else ():
+            segment.deleted |= ids_among(segment.files.ids, keys)
+        if self.db.execute("SELECT 1 FROM annotations").fetchone():
+            self.db.executemany("DELETE FROM annotations WHERE id = ?", zip(keys))
 
     def set_offline(self, ids: Iterable[str], offline: bool) -> None:
         """Mark documents whose originals cannot be reached. The mark outlasts replacement."""
