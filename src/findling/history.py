@@ -8,7 +8,7 @@ import sqlite3
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -52,6 +52,8 @@ class History:
             _encode(id),
             _encode(" ".join(query.split())),
         )
+        with suppress(FileExistsError):  # SQLite would make it readable by everyone.
+            Path(self._path).touch(0o600, exist_ok=False)
         with self._writing() as db:
             newest = db.execute("INSERT INTO clicks VALUES (?, ?, ?)", click).lastrowid or 0
             db.execute("DELETE FROM clicks WHERE rowid <= ?", (newest - MAX_CLICKS,))

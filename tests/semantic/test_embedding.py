@@ -152,3 +152,13 @@ def test_a_worker_without_the_index_fetches_the_very_same_model(index, model_fol
     assert (near.vectors == far.vectors).all()
     with pytest.raises(ModelError, match="differs"):
         embed_passages(tmp_path / "none", replace(record, fingerprint="00"), batch)
+
+
+def test_an_index_in_a_folder_that_others_can_read_is_still_private(tmp_path, model_folder):
+    tmp_path.chmod(0o755)
+    with Index(tmp_path, model=str(model_folder)) as index:
+        index.add([Document("diary", "a secret")])
+        index.commit()
+        index.embed()
+        index.record_click("diary", "secret")
+        assert [path.name for path in tmp_path.iterdir() if path.stat().st_mode & 0o077] == []

@@ -129,7 +129,7 @@ def _choose_model(store: VectorStore, name: str | None) -> ModelRecord:
     if record and (name is None or full_name(name) == record.name):
         return record
     incoming = store.folder / "new-model"
-    incoming.mkdir(exist_ok=True)
+    incoming.mkdir(0o700, exist_ok=True)
     try:
         record = install_model(name or DEFAULT_MODEL, incoming)
         store.adopt(record, incoming)

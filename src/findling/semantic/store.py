@@ -75,7 +75,7 @@ class VectorStore:
         """Take up the model whose files are in this folder, and drop any other with its vectors."""
         with self._changing():
             target = self.model_folder(record)
-            target.mkdir(exist_ok=True)
+            target.mkdir(0o700, exist_ok=True)
             for path in files.iterdir():
                 publish(path, target / path.name)
             write_record(self.folder / RECORD_NAME, record)
@@ -187,7 +187,7 @@ class VectorStore:
         from filelock import FileLock
 
         try:
-            self.folder.mkdir(exist_ok=True)
+            self.folder.mkdir(0o700, exist_ok=True)
             with FileLock(self.folder / name):
                 yield
         except OSError as error:

@@ -32,7 +32,7 @@ def remember_opml(library: Library, name: str, content: bytes) -> Source:
     """Keep the upload in the index's folder, where later updates read it."""
     stem = re.sub(r"\W+", "-", Path(name).stem)[:50].strip("-") or "feeds"
     path = library.path / _UPLOADS / sha256(content).hexdigest()[:12] / f"{stem}.opml"
-    path.parent.mkdir(parents=True, exist_ok=True)
+    path.parent.mkdir(0o700, parents=True, exist_ok=True)
     path.write_bytes(content)
     try:
         # A plain list would grant its private addresses, and this file may be a stranger's.
