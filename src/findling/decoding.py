@@ -1,11 +1,27 @@
-"""The one place where bytes of unknown encoding become text.
+"""Between text and bytes: those that the index keeps, and those of unknown encoding.
 
 The libraries are imported on use: each takes longer to load than a search takes to run.
 """
 
 from io import BufferedIOBase
 
+from findling.errors import UsageError
+
 _SAMPLE_BYTES = 1 << 16
+
+
+def encode_string(text: str) -> bytes:
+    """UTF-8 that also carries lone surrogates, which SQLite refuses as text.
+
+    The names of files that do not decode have them.
+    """
+    if not isinstance(text, str):
+        raise UsageError(f"expected a string, not {text!r:.80}")
+    return text.encode("utf-8", "surrogatepass")
+
+
+def decode_string(data: bytes) -> str:
+    return data.decode("utf-8", "surrogatepass")
 
 
 def detect_encoding(data: bytes, *, complete: bool = True) -> str | None:

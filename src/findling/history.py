@@ -12,6 +12,7 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from findling.decoding import decode_string, encode_string
 from findling.errors import StorageError
 
 FILE_NAME = "history.db"
@@ -49,8 +50,8 @@ class History:
             return
         click = (
             time.time() if moment is None else moment,
-            _encode(id),
-            _encode(" ".join(query.split())),
+            encode_string(id),
+            encode_string(" ".join(query.split())),
         )
         with suppress(FileExistsError):  # SQLite would make it readable by everyone.
             Path(self._path).touch(0o600, exist_ok=False)
@@ -78,11 +79,13 @@ class History:
         """Wipe the clicks on these documents, and the queries that led to them."""
         if os.path.exists(self._path):
             with self._writing() as db:
-                db.executemany("DELETE FROM clicks WHERE id = ?", ((_encode(id),) for id in ids))
+                db.executemany(
+                    "DELETE FROM clicks WHERE id = ?", ((encode_string(id),) for id in ids)
+                )
 
     def ids(self) -> list[str]:
         """Every document that the file names, also when the history is switched off."""
-        return [_decode(id) for (id,) in self._read("SELECT DISTINCT id FROM clicks")]
+        return [decode_string(id) for (id,) in self._read("SELECT DISTINCT id FROM clicks")]
 
     def clicks(self) -> Mapping[str, float]:
         """How often each document was opened, old clicks counting less.
@@ -115,7 +118,7 @@ class History:
         """The documents opened soon after this one in a sitting: the nth next adds 1/n."""
         if not self._enabled:
             return {}
-        wanted = _encode(id)
+        wanted = encode_string(id)
         weights: dict[str, float] = {}
         distance, previous = _FOLLOWERS, 0.0
         for moment, opened in self._read("SELECT time, id FROM clicks ORDER BY time, rowid"):
@@ -125,7 +128,9 @@ class History:
                 distance = _FOLLOWERS
             elif distance < _FOLLOWERS:
                 distance += 1
-                weights[_decode(opened)] = weights.get(_decode(opened), 0.0) + 1 / distance
+                weights[decode_string(opened)] = (
+                    weights.get(decode_string(opened), 0.0) + 1 / distance
+                )
             previous = moment
         return weights
 
@@ -136,7 +141,7 @@ class History:
             totals, now = {}, time.time()
             rows = self._read(f"SELECT time, {column} FROM clicks") if summary.stamp else []
             for moment, value in rows:
-                key = _decode(value)
+                key = decode_string(value)
                 totals[key] = totals.get(key, 0.0) + 0.5 ** (max(now - moment, 0) / _HALF_LIFE)
             summary.totals[column] = totals
         return totals
@@ -185,11 +190,3 @@ class History:
             raise StorageError(
                 f"{self._path}: {error}. Deleting it loses only the record of opened hits."
             ) from error
-
-
-def _encode(text: str) -> bytes:
-    return text.encode("utf-8", "surrogatepass")
-
-
-def _decode(data: bytes) -> str:
-    return data.decode("utf-8", "surrogatepass")

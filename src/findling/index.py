@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from findling import semantic
 from findling.analysis.stemming import check_languages
+from findling.decoding import encode_string
 from findling.document import Document
 from findling.errors import DamagedIndexError, NoIndexError, UsageError
 from findling.history import History
@@ -23,7 +24,6 @@ from findling.settings import load_settings
 from findling.storage import catalog
 from findling.storage.directory import Directory
 from findling.storage.docset import DocSet
-from findling.storage.record import encode_string
 from findling.storage.segment import Segment
 from findling.storage.selection import ids_starting_with
 from findling.storage.snapshot import Snapshot

@@ -1,5 +1,7 @@
 """Snippets, highlights, pages and copies."""
 
+import pytest
+
 from findling import Document, Index
 
 FILLER = "lörem ipsum dolor. " * 2000
@@ -55,3 +57,16 @@ def test_the_page_is_right_after_letters_of_several_bytes():
         index.commit()
         assert [index.search(word)[0].page for word in ("one", "two", "three")] == [1, 2, 3]
         assert index.get("paged").pages == tuple(starts)
+
+
+def test_results_convert_to_records_and_a_data_frame():
+    pytest.importorskip("pandas")
+    with Index() as index:
+        index.add(
+            [Document("a", "owl owl", title="Owls"), Document("b", "an owl among many words")]
+        )
+        index.commit()
+        results = index.search("owl")
+        assert [record["id"] for record in results.to_records()] == ["a", "b"]
+        assert results.to_dataframe()["score"].tolist() == [hit.score for hit in results]
+        assert "snippet" in index.search("absent").to_dataframe().columns

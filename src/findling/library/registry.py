@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from findling import links
+from findling.decoding import encode_string
 from findling.errors import StorageError, UsageError
 from findling.index import Index
 from findling.library import leases
@@ -18,7 +19,7 @@ from findling.settings import load_settings
 from findling.sources import ledger as ledgers
 from findling.sources.folder.focus import is_within
 from findling.sources.folder.rules import Rules
-from findling.sources.ledger import Ledger, pack
+from findling.sources.ledger import Ledger
 from findling.sources.source import LOCAL_KINDS, Kind, Options, Source, SourceError
 
 Location = str | PathLike[str]
@@ -150,5 +151,5 @@ def _record(ledger: Ledger, location: str, kind: Kind, options: Options) -> None
         "INSERT INTO sources (location, kind, options) VALUES (?, ?, ?)"
         " ON CONFLICT DO UPDATE SET options = excluded.options,"
         " updated = iif(kind = 'records', NULL, updated)",  # So that `update` resumes an import.
-        (pack(location), kind.value, json.dumps(chosen)),
+        (encode_string(location), kind.value, json.dumps(chosen)),
     )

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from findling.links.store import decode, unpack_anchors, unpack_targets
+from findling.decoding import decode_string
+from findling.links.store import unpack_anchors, unpack_targets
 
 MAX_ANCHORS = 1000
 """Anchor texts kept for one page, the most used first."""
@@ -118,5 +119,5 @@ def _take(cursor: sqlite3.Cursor) -> list[Any]:
 
 
 def _texts(rows: Iterator[tuple[int, bytes, int]]) -> list[str]:
-    repeated = ([decode(text)] * min(uses, MAX_ANCHOR_REPEATS) for _, text, uses in rows)
+    repeated = ([decode_string(text)] * min(uses, MAX_ANCHOR_REPEATS) for _, text, uses in rows)
     return list(islice(chain.from_iterable(repeated), MAX_ANCHORS))

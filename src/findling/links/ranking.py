@@ -11,8 +11,9 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from findling.decoding import decode_string
 from findling.errors import UsageError
-from findling.links.store import decode, key_of
+from findling.links.store import key_of
 
 if TYPE_CHECKING:
     import numpy as np
@@ -43,7 +44,7 @@ class Ranking:
             for key, rank in zip(self._keys[span], self._ranks[span], strict=True):
                 found = db.execute("SELECT id FROM link_pages WHERE key = ?", (int(key),))
                 for (id,) in found.fetchall():
-                    yield decode(id), float(rank)
+                    yield decode_string(id), float(rank)
 
 
 def rank_pages(
@@ -154,7 +155,7 @@ def _linked_pages(
     anchored, texts = next(anchors, (-1, []))
     for page, (id,) in enumerate(db.execute("SELECT id FROM link_pages ORDER BY key")):
         if page == anchored:
-            yield decode(id), float(ranks[page]), texts
+            yield decode_string(id), float(ranks[page]), texts
             anchored, texts = next(anchors, (-1, []))
         elif linked[page]:
-            yield decode(id), float(ranks[page]), []
+            yield decode_string(id), float(ranks[page]), []

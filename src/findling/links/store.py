@@ -16,6 +16,8 @@ from typing import NamedTuple
 
 from xxhash import xxh3_64_intdigest
 
+from findling.decoding import encode_string
+
 MAX_ANCHOR_CHARACTERS = 300
 
 _SCHEMA = (
@@ -47,16 +49,7 @@ def create_tables(db: sqlite3.Connection) -> None:
 
 
 def key_of(id: str) -> int:
-    return xxh3_64_intdigest(encode(id)) - 2**63  # SQLite's integers are signed.
-
-
-def encode(text: str) -> bytes:
-    """Ids may hold lone surrogates, which SQLite refuses as text."""
-    return text.encode(errors="surrogatepass")
-
-
-def decode(data: bytes) -> str:
-    return data.decode(errors="surrogatepass")
+    return xxh3_64_intdigest(encode_string(id)) - 2**63  # SQLite's integers are signed.
 
 
 def pack(id: str, links: Iterable[tuple[str, str]]) -> Outlinks:
@@ -64,8 +57,8 @@ def pack(id: str, links: Iterable[tuple[str, str]]) -> Outlinks:
     distinct = [link for link in dict.fromkeys(links) if link[0] != id]
     targets = array("q", [key_of(target) for target, _ in distinct])
     lines = "\n".join([text[:MAX_ANCHOR_CHARACTERS].replace("\n", " ") for _, text in distinct])
-    anchors = zlib.compress(encode(lines)) if distinct else b""
-    return Outlinks(key_of(id), encode(id), targets, anchors)
+    anchors = zlib.compress(encode_string(lines)) if distinct else b""
+    return Outlinks(key_of(id), encode_string(id), targets, anchors)
 
 
 def unpack_anchors(anchors: bytes) -> list[bytes]:

@@ -4,9 +4,10 @@ import os
 from contextlib import suppress
 from datetime import datetime
 
+from findling.decoding import encode_string
 from findling.storage import selection
 from findling.storage.docset import DocSet
-from findling.storage.record import encode_date, encode_string
+from findling.storage.record import encode_date
 from findling.storage.segment import SegmentFiles
 
 

@@ -3,12 +3,12 @@
 from threading import Lock
 from typing import NamedTuple
 
+from findling.decoding import decode_string, encode_string
 from findling.query.nodes import Group, Phrase, Word
 from findling.search.excerpts import MAX_CHARACTERS, Excerpt
 from findling.search.occurrences import Occurrences
 from findling.search.plan import Plan
 from findling.search.scoring import bm25_idf
-from findling.storage.record import decode_string, encode_string
 from findling.storage.segment import Segment
 from findling.storage.terms import FieldIndex
 

@@ -6,7 +6,8 @@ import time
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from findling.sources.ledger import Ledger, pack, unpack
+from findling.decoding import decode_string, encode_string
+from findling.sources.ledger import Ledger
 from findling.sources.source import Kind, Skip, Source
 
 if TYPE_CHECKING:
@@ -47,10 +48,11 @@ class Commit(Ledger):
 
         An id that came from another item of the same source passes to this one.
         """
-        key = source.number, pack(item)
+        key = source.number, encode_string(item)
         self._release(key)
         self.db.executemany(
-            "INSERT OR REPLACE INTO holdings VALUES (?, ?, ?)", ((pack(id), *key) for id in ids)
+            "INSERT OR REPLACE INTO holdings VALUES (?, ?, ?)",
+            ((encode_string(id), *key) for id in ids),
         )
         self.keep(source, item, stamp, skips)
 
@@ -58,7 +60,7 @@ class Commit(Ledger):
         self, source: Source, item: str, stamp: str | None, skips: Iterable[Skip] = ()
     ) -> None:
         """Replace an item's stamp and skips, and let it keep whatever documents it has."""
-        key = source.number, pack(item)
+        key = source.number, encode_string(item)
         self.db.execute(
             "INSERT INTO items VALUES (?1, ?2, ?3, 0) ON CONFLICT DO UPDATE SET stamp = ?3",
             (*key, stamp),
@@ -67,12 +69,12 @@ class Commit(Ledger):
         for skip in skips:
             self.db.execute(
                 "INSERT INTO skips VALUES (?, ?, ?, ?, ?)",
-                (*key, pack(skip.id), str(skip.reason), pack(skip.detail)),
+                (*key, encode_string(skip.id), str(skip.reason), encode_string(skip.detail)),
             )
 
     def drop(self, source: Source, item: str) -> None:
         """Forget an item. Its documents go, unless another source holds them."""
-        key = source.number, pack(item)
+        key = source.number, encode_string(item)
         self._release(key)
         self.db.execute("DELETE FROM skips WHERE source = ? AND item = ?", key)
         self.db.execute("DELETE FROM items WHERE source = ? AND name = ?", key)
@@ -80,7 +82,7 @@ class Commit(Ledger):
     def set_offline(self, source: Source, item: str, offline: bool) -> None:
         changed = self.db.execute(
             "UPDATE items SET offline = ?1 WHERE source = ?2 AND name = ?3 AND offline != ?1",
-            (offline, source.number, pack(item)),
+            (offline, source.number, encode_string(item)),
         )
         if changed.rowcount:
             self.transaction.set_offline(self.held(source, item), offline)
@@ -94,7 +96,7 @@ class Commit(Ledger):
 
     def finish(self, source: Source, error: str | None = None) -> None:
         """Record that a run came to the source's end, or why it could not read the source."""
-        self._set(source, "error", error and pack(error))
+        self._set(source, "error", error and encode_string(error))
         if error is None:
             self._set(source, "updated", time.time())
 
@@ -102,7 +104,9 @@ class Commit(Ledger):
         """Delete the documents that this commit released and that no source holds any more."""
         held = "SELECT 1 FROM holdings WHERE id = ?"
         orphans = [
-            unpack(id) for id in self._released if not self.db.execute(held, (id,)).fetchone()
+            decode_string(id)
+            for id in self._released
+            if not self.db.execute(held, (id,)).fetchone()
         ]
         if orphans:
             self.transaction.delete(orphans)

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from findling.decoding import decode_string, encode_string
 from findling.sources.source import Kind, Options, Skip, Source
 
 SCHEMA = """
@@ -41,14 +42,6 @@ CREATE INDEX IF NOT EXISTS skips_by_id ON skips (id);
 PAGE_ROWS = 2000
 
 
-def pack(text: str) -> bytes:
-    return text.encode("utf-8", "surrogatepass")
-
-
-def unpack(blob: bytes) -> str:
-    return blob.decode("utf-8", "surrogatepass")
-
-
 class Item(NamedTuple):
     name: str
     stamp: str | None
@@ -66,10 +59,12 @@ class Ledger:
         return self._sources("ORDER BY number")
 
     def source(self, location: str) -> Source | None:
-        return next(iter(self._sources("WHERE location = ?", pack(location))), None)
+        return next(iter(self._sources("WHERE location = ?", encode_string(location))), None)
 
     def holders(self, id: str) -> list[Source]:
-        return self._sources("WHERE number IN (SELECT source FROM holdings WHERE id = ?)", pack(id))
+        return self._sources(
+            "WHERE number IN (SELECT source FROM holdings WHERE id = ?)", encode_string(id)
+        )
 
     def state(self, source: Source) -> str | None:
         """What the source last saved with `Commit.save_state`."""
@@ -80,28 +75,29 @@ class Ledger:
     def item(self, source: Source, name: str) -> Item | None:
         row = self.db.execute(
             "SELECT stamp, offline FROM items WHERE source = ? AND name = ?",
-            (source.number, pack(name)),
+            (source.number, encode_string(name)),
         ).fetchone()
         return Item(name, *row) if row else None
 
     def items(self, source: Source, prefix: str = "") -> Iterator[Item]:
         """Items in order of name, a page at a time, so that the caller may commit meanwhile."""
-        start, end = pack(prefix), pack(prefix) + b"\xff"
+        start, end = encode_string(prefix), encode_string(prefix) + b"\xff"
         while rows := self.db.execute(
             "SELECT name, stamp, offline FROM items WHERE source = ? AND name >= ? AND name < ?"
             " ORDER BY name LIMIT ?",
             (source.number, start, end, PAGE_ROWS),
         ).fetchall():
             for name, stamp, offline in rows:
-                yield Item(unpack(name), stamp, offline)
+                yield Item(decode_string(name), stamp, offline)
             start = rows[-1][0] + b"\0"
 
     def held(self, source: Source, item: str) -> list[str]:
         """The ids of the documents that came from an item."""
         rows = self.db.execute(
-            "SELECT id FROM holdings WHERE source = ? AND item = ?", (source.number, pack(item))
+            "SELECT id FROM holdings WHERE source = ? AND item = ?",
+            (source.number, encode_string(item)),
         )
-        return [unpack(id) for (id,) in rows]
+        return [decode_string(id) for (id,) in rows]
 
     def count_documents(self, source: Source) -> int:
         return self._count("SELECT count(*) FROM holdings WHERE source = ?", source.number)
@@ -134,11 +130,15 @@ class Ledger:
 
     def skips_of(self, id: str, source: Source | None = None) -> list[Skip]:
         number = source and source.number
-        return self._skips("WHERE id = ? AND source = coalesce(?, source)", pack(id), number)
+        return self._skips(
+            "WHERE id = ? AND source = coalesce(?, source)", encode_string(id), number
+        )
 
     def _skips(self, clause: str, *values: object) -> list[Skip]:
         rows = self.db.execute(f"SELECT id, reason, detail FROM skips {clause}", values)
-        return [Skip(unpack(id), reason, unpack(detail)) for id, reason, detail in rows]
+        return [
+            Skip(decode_string(id), reason, decode_string(detail)) for id, reason, detail in rows
+        ]
 
     def _sources(self, clause: str, *values: object) -> list[Source]:
         rows = self.db.execute(
@@ -147,11 +147,11 @@ class Ledger:
         return [
             Source(
                 number,
-                unpack(location),
+                decode_string(location),
                 Kind(kind),
                 Options(**json.loads(options)),
                 updated and datetime.fromtimestamp(int(updated), UTC),
-                error and unpack(error),
+                error and decode_string(error),
             )
             for number, location, kind, options, updated, error in rows
         ]

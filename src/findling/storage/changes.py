@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
+from findling.decoding import encode_string
 from findling.document import Document
 from findling.storage.catalog import Catalog
-from findling.storage.record import encode_string
 from findling.storage.transaction import Transaction
 from findling.storage.workshop import Drafter, open_workshop
 

@@ -7,11 +7,12 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from findling.decoding import decode_string
 from findling.errors import DamagedIndexError
 from findling.storage.catalog import Catalog, Entry, read_commit
 from findling.storage.lexicon import Lexicon
 from findling.storage.mapped import MappedFile, Offsets
-from findling.storage.record import decode_record, decode_string
+from findling.storage.record import decode_record
 from findling.storage.segment import SegmentFiles, TermFile
 from findling.storage.snapshot import deletions, open_segment
 from findling.storage.store import BLOCK, Store

@@ -11,6 +11,7 @@ from cython.cimports.findling.native.machine import u8_p, u64
 from cython.cimports.findling.native.strings import Text, text_of
 from cython.cimports.findling.storage.packed import Reader, read_varint
 
+from findling.decoding import encode_string
 from findling.document import Document
 from findling.errors import UsageError
 
@@ -31,19 +32,6 @@ def encode_date(date: datetime | None) -> int:
 
 def decode_date(seconds: int) -> datetime | None:
     return _ORIGIN + min((seconds - 1) * _SECOND, datetime.max - datetime.min) if seconds else None
-
-
-def encode_string(text: object) -> bytes:
-    """UTF-8 that also carries the lone surrogates of undecodable file names."""
-    if type(text) is str:
-        return cast(str, text).encode("utf-8", "surrogatepass") if text else b""
-    if isinstance(text, str):
-        return encode_string(str(text))
-    raise UsageError(f"expected a string, not {text!r:.80}")
-
-
-def decode_string(data: bytes) -> str:
-    return data.decode("utf-8", "surrogatepass")
 
 
 def write_record(out: Buffer, document: object) -> cython.int:
@@ -106,9 +94,10 @@ def _page_bytes(text: object, pages: object) -> list:
 
 @cfunc
 def _encode(text: object) -> bytes:
-    if type(text) is str and not cast(str, text):
-        return b""
-    return encode_string(text)
+    """As `encode_string`, without a Python call for each of a document's nine strings."""
+    if type(text) is not str:
+        return encode_string(text)
+    return cast(str, text).encode("utf-8", "surrogatepass") if cast(str, text) else b""
 
 
 def read_record(data: Text, record: cython.pointer[Record]) -> bint:

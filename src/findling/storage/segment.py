@@ -1,16 +1,17 @@
 """Reads one segment: its terms, its columns and its stored documents."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from findling.decoding import decode_string, encode_string
 from findling.document import Document
 from findling.errors import DamagedIndexError
 from findling.storage.docset import DocSet
 from findling.storage.lexicon import Lexicon
 from findling.storage.mapped import Column, MappedFile, Offsets
-from findling.storage.record import MAX_HEADER, decode_record, decode_string, encode_string, measure
+from findling.storage.record import MAX_HEADER, decode_record, measure
 from findling.storage.store import BLOCK, Store
 from findling.storage.terms import FieldIndex, TermIndex
 
@@ -127,9 +128,6 @@ class Segment:
 
     def all_live(self) -> DocSet:
         return ~DocSet(self.doc_count) if self.live is None else self.live
-
-    def live_docs(self) -> Iterator[int]:
-        return iter(range(self.doc_count) if self.live is None else self.live)
 
     def find(self, id: str) -> int | None:
         doc: int = self.files.ids.find(encode_string(id))

@@ -13,6 +13,8 @@ from cython.cimports.findling.storage.mapped import Column
 from cython.cimports.findling.storage.packed import unpack
 from cython.cimports.libc.string import memchr, memcmp
 
+from findling.decoding import decode_string
+
 IdTest = cython.typedef(cython.int)
 PREFIX = cython.declare(IdTest, 0)
 INFIX = cython.declare(IdTest, 1)
@@ -187,5 +189,5 @@ def count_labels(segments: object, matches: list[DocSet], label: str) -> dict[st
         counts = count_values(segment.files.column(f"{label}s"), docs, len(names))
         for name, count in zip(names, counts, strict=True):
             if name and count:
-                totals[name.decode("utf-8", "surrogatepass")] += count
+                totals[decode_string(name)] += count
     return dict(totals.most_common())

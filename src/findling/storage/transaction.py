@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
+from findling.decoding import encode_string
 from findling.errors import DamagedIndexError, StorageError
 from findling.platform import sync_folder
 from findling.storage.catalog import Catalog, Entry, read_commit
 from findling.storage.docset import DocSet
-from findling.storage.record import encode_string
 from findling.storage.segment import RANK_UNIT, SegmentFiles
 from findling.storage.selection import ids_among, shared_ids
 from findling.storage.snapshot import Snapshot, deletions

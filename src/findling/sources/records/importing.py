@@ -18,8 +18,8 @@ from typing import TYPE_CHECKING
 
 import xxhash
 
+from findling.decoding import decode_string, encode_string
 from findling.document import Document
-from findling.sources.ledger import pack, unpack
 from findling.sources.progress import Progress
 from findling.sources.records.columns import BadRow, Chosen, to_document
 from findling.sources.records.rows import Row, open_rows, parse
@@ -202,7 +202,7 @@ def _batches(rows: Iterator[Row]) -> Iterator[list[Row]]:
 def _holdings(commit: Commit, ids: list[str]) -> Iterator[tuple[str, int, str]]:
     """The id, source and item of every holding of these ids."""
     for start in range(0, len(ids), _IDS_A_QUERY):
-        some = list(map(pack, ids[start : start + _IDS_A_QUERY]))
+        some = list(map(encode_string, ids[start : start + _IDS_A_QUERY]))
         query = f"SELECT id, source, item FROM holdings WHERE id IN ({','.join('?' * len(some))})"
         for id, source, item in commit.db.execute(query, some).fetchall():
-            yield unpack(id), source, unpack(item)
+            yield decode_string(id), source, decode_string(item)
