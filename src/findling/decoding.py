@@ -31,9 +31,11 @@ def detect_encoding(data: bytes, *, complete: bool = True) -> str | None:
     # By default chardet reads only the start, and misses accents that come after it. Shown one
     # byte more than it may read, it knows that the last character may be cut.
     most = len(data) + 1 if complete else len(data) - 1
-    return chardet.detect(data, max_bytes=most, prefer_superset=not complete, compat_names=False)[
-        "encoding"
-    ]
+    # One stray byte can make UTF-8 look like EBCDIC, in which not even its ASCII would survive.
+    era = chardet.EncodingEra.ALL & ~chardet.EncodingEra.MAINFRAME
+    return chardet.detect(
+        data, encoding_era=era, max_bytes=most, prefer_superset=not complete, compat_names=False
+    )["encoding"]
 
 
 def detect_stream_encoding(stream: BufferedIOBase) -> str | None:
