@@ -23,5 +23,6 @@ cdef class Plan:
     cpdef list fields(self, object segment, str name)
     cpdef list lists(self, object segment, Concept concept)
     cpdef PhraseMatcher matcher(self, Phrase phrase, FieldIndex field)
+    cpdef list matchers(self, object segment, Phrase phrase)
     cpdef DocSet docs(self, object segment, object node)
     cpdef DocSet narrow(self, object segment, DocSet docs, list must, list must_not)

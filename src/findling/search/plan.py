@@ -95,6 +95,11 @@ class Plan:
         lists = [cast(Concept, self.known[word.key]).postings(field) for word in phrase.words]
         return match_phrase(lists, phrase.widths, phrase.slop)
 
+    def matchers(self, segment: object, phrase: Phrase) -> list:
+        """One for each field that has all of the phrase's words."""
+        found = [self.matcher(phrase, field) for field in self.fields(segment, phrase.field)]
+        return [one for one in found if one is not None]
+
     def docs(self, segment: object, node: object) -> DocSet:
         """The documents, deleted ones too, that match a node."""
         if type(node) is Filter:
@@ -103,8 +108,7 @@ class Plan:
             lists: list = self.lists(segment, self.known[cast(Word, node).key])
             return _union(segment, [one.docs() for one in lists])
         if type(node) is Phrase:
-            matchers = [self.matcher(node, field) for field in self.fields(segment, node.field)]
-            return _union(segment, [phrase_docs(one) for one in matchers if one is not None])
+            return _union(segment, [phrase_docs(one) for one in self.matchers(segment, node)])
         group: Group = node
         found: DocSet = None
         if group.should and not group.must:

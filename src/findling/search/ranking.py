@@ -94,10 +94,7 @@ def _ways_to_match(plan: Plan, segment, node) -> list:
     """A word's list, or a phrase's matcher, in each field that has one. None for a group."""
     if type(node) is Word:
         return plan.lists(segment, plan.known[cast(Word, node).key])
-    if type(node) is not Phrase:
-        return None
-    matchers: list = [plan.matcher(node, field) for field in plan.fields(segment, node.field)]
-    return [matcher for matcher in matchers if matcher is not None]
+    return plan.matchers(segment, node) if type(node) is Phrase else None
 
 
 @cfunc

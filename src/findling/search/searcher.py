@@ -76,28 +76,27 @@ class Searcher:
 
     def top(self, plan: Plan, rank: str, count: int) -> Ranking:
         """The first `count` hits. Any longer ranking begins with them."""
-        snapshot = plan.snapshot
-        if weighting := self._plain.get(rank):
-            if not snapshot.has_fingerprints:
-                return top_by_score(plan, weighting, min(count, snapshot.doc_count))
-            return distinct(snapshot, lambda n: top_by_score(plan, weighting, n), count)
+        if rank in PLAIN_RANKS:
+            return _first_pass(plan, self._plain[rank], count)
         if rank == "best":
             return self._best(plan, count)
-        return by_column(snapshot, plan.matches(), rank, count)
+        return by_column(plan.snapshot, plan.matches(), rank, count)
 
     def _best(self, plan: Plan, count: int) -> Ranking:
-        weighting = best.weigh(plan, self.settings, self.language.stop_words)
-        depth = max(count, best.RERANKED)
-        ranking = distinct(plan.snapshot, lambda n: top_by_score(plan, weighting, n), depth)
-        lifts = Lifts(plan, weighting, self.settings, self.history.clicks())
-        return (lifts.rerank(ranking[: best.RERANKED]) + ranking[best.RERANKED :])[:count]
+        weighting = self._weighting(plan, "best")
+        ranking = _first_pass(plan, weighting, max(count, best.RERANKED))
+        lifted = self._lifts(plan, weighting).rerank(ranking[: best.RERANKED])
+        return (lifted + ranking[best.RERANKED :])[:count]
+
+    def _weighting(self, plan: Plan, rank: str) -> Weighting:
+        return self._plain.get(rank) or best.weigh(plan, self.settings, self.language.stop_words)
+
+    def _lifts(self, plan: Plan, weighting: Weighting) -> Lifts:
+        return Lifts(plan, weighting, self.settings, self.history.clicks())
 
     def first_pass_scores(self, plan: Plan, rank: str, keys: Iterable[int]) -> dict[int, float]:
         """The scores of documents that rank too low for any lift."""
-        weighting = self._plain.get(rank) or best.weigh(
-            plan, self.settings, self.language.stop_words
-        )
-        locate = plan.snapshot.locate
+        weighting, locate = self._weighting(plan, rank), plan.snapshot.locate
         return {key: sum(score_parts(plan, weighting, *locate(key)).values()) for key in keys}
 
     def explain(self, plan: Plan, rank: str, key: int) -> Explanation:
@@ -114,15 +113,19 @@ class Searcher:
         return Explanation(segment.id(doc), matches, sum(parts.values()), parts)
 
     def _explain_best(self, plan: Plan, key: int) -> dict[str, float]:
-        weighting = best.weigh(plan, self.settings, self.language.stop_words)
+        weighting = self._weighting(plan, "best")
         parts: dict[str, float] = score_parts(plan, weighting, *plan.snapshot.locate(key))
-        leading = distinct(plan.snapshot, lambda n: top_by_score(plan, weighting, n), best.RERANKED)
-        for score, leader in leading:
+        for score, leader in _first_pass(plan, weighting, best.RERANKED):
             if leader == key:
-                parts |= Lifts(plan, weighting, self.settings, self.history.clicks()).parts(
-                    score, key
-                )
+                parts |= self._lifts(plan, weighting).parts(score, key)
         return parts
+
+
+def _first_pass(plan: Plan, weighting: Weighting, count: int) -> Ranking:
+    snapshot = plan.snapshot
+    if not snapshot.has_fingerprints:  # Spares the commonest search two calls.
+        return top_by_score(plan, weighting, min(count, snapshot.doc_count))
+    return distinct(snapshot, lambda depth: top_by_score(plan, weighting, depth), count)
 
 
 def by_column(

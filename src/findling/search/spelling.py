@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import islice, takewhile
 
 from findling.analysis.characters import Kind, classify
@@ -56,15 +56,11 @@ def _nearest(snapshot: Snapshot, term: bytes, used: Mapping[str, int]) -> str | 
 
 def _among(words: TermIndex, term: bytes, kept: bytes) -> range:
     """The terms that begin as the word must: with `kept`, or else with any letter of its kind."""
+    starting_with: Callable[[bytes], range] = words.terms.starting_with
     if kept:
-        return range(*_bounds(words, kept))
-    latin = range(_bounds(words, b"a")[0], _bounds(words, b"z")[1])
-    return latin if term[:1].isascii() else range(latin.start, len(words.terms))
-
-
-def _bounds(words: TermIndex, prefix: bytes) -> tuple[int, int]:
-    terms = words.terms.starting_with(prefix)
-    return terms.start, terms.stop
+        return starting_with(kept)
+    end = starting_with(b"z").stop if term[:1].isascii() else len(words.terms)
+    return range(starting_with(b"a").start, end)
 
 
 def complete(snapshot: Snapshot, text: str, count: int, used: Mapping[str, int]) -> list[str]:

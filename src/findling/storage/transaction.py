@@ -89,8 +89,8 @@ class Transaction:
         unmark = "UPDATE annotations SET offline = 0 WHERE id = ? AND offline"
         for key in map(encode_string, ids):
             if self.db.execute(mark if offline else unmark, (key,)).rowcount:
-                for segment, _ in self._holders(key):
-                    segment.overlay_is_stale = True
+                for segment in self.segments.values():
+                    segment.overlay_is_stale |= segment.files.ids.find(key) >= 0
 
     def set_links(self, pages: Iterable[tuple[str, float, Sequence[str]]]) -> None:
         """Replace all link data by these ids with their PageRanks and incoming anchor texts."""
@@ -103,11 +103,6 @@ class Transaction:
         )
         for segment in self.segments.values():
             segment.overlay_is_stale = True
-
-    def _holders(self, key: bytes) -> Iterator[tuple[LiveSegment, int]]:
-        for segment in self.segments.values():
-            if (doc := segment.files.ids.find(key)) >= 0:
-                yield segment, doc
 
     def finish(self) -> list[Entry]:
         """Write the new list of segments, once all of their files are durable, and return it."""
