@@ -1,5 +1,6 @@
 """The links between crawled and local pages, and what they say: PageRank and anchor text."""
 
+from findling.links.files import pack_file
 from findling.links.ranking import Ranking, links_among, rank_pages, refresh
 from findling.links.store import Outlinks, alias, create_tables, forget, pack, record, unalias
 
@@ -11,6 +12,7 @@ __all__ = [
     "forget",
     "links_among",
     "pack",
+    "pack_file",
     "rank_pages",
     "record",
     "refresh",

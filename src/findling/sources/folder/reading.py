@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import os
-import re
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
-from urllib.parse import unquote
 
 from findling import __version__, extract, links
 from findling.document import Document
@@ -23,7 +20,6 @@ if TYPE_CHECKING:
 NO_FAILURE = (Reason.UNSUPPORTED, Reason.NO_TEXT, Reason.PRIVATE_KEY)
 """The file was read, and has no text to give."""
 SECOND_NS = 10**9
-URL_SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
 
 
 class Job(NamedTuple):
@@ -85,8 +81,8 @@ def _read(job: Job, limits: Limits, reading: Reading) -> Iterator[Document]:
             reason, detail = result.omission
             reading.skips.append(Skip(document.id, str(reason), detail))
         if is_own:
-            targets = _targets(result, job) if isinstance(result, Extracted) else ()
-            reading.outlinks = links.pack(job.path, targets)
+            found, base = (result.links, result.base) if isinstance(result, Extracted) else ((), "")
+            reading.outlinks = links.pack_file(job.source, job.path, found, base)
         reading.ids.append(document.id)
         yield document
 
@@ -101,30 +97,3 @@ def _let_settle(stamp: str) -> None:
     tick = 2 * SECOND_NS if changed % SECOND_NS == 0 else SECOND_NS // 50
     if 0 <= (age := time.time_ns() - changed) < tick:
         time.sleep((tick - age) / SECOND_NS)
-
-
-def _targets(result: Extracted, job: Job) -> list[tuple[str, str]]:
-    folder = os.path.dirname(job.path)
-    if result.base:
-        if not (base := _resolve(job.source, folder, result.base)):
-            return []
-        folder = os.path.dirname(base)
-    return [
-        (target, text)
-        for href, text in result.links
-        if (target := _resolve(job.source, folder, href))
-    ]
-
-
-@lru_cache(maxsize=1 << 14)
-def _resolve(root: str, folder: str, href: str) -> str | None:
-    """The file that a link leads to. The source's root stands for the root of a site."""
-    if href.startswith("file:///"):
-        href, root = href.removeprefix("file://"), os.sep
-    elif URL_SCHEME.match(href):
-        return None
-    path = unquote(href.partition("?")[0], errors="surrogateescape")
-    if path.endswith("/"):
-        path += "index.html"
-    start = root if path.startswith("/") else folder
-    return os.path.normpath(os.path.join(start, path.lstrip("/"))) if path else None
