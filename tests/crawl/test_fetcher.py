@@ -14,7 +14,7 @@ from findling.fetch.transport import MIB, Limits
 
 def fetch(server, *paths, limits=None, **options):
     with Fetcher({server.endpoint}, limits=limits) as fetcher:
-        futures = [fetcher.submit(Request(server.url + path, **options)) for path in paths]
+        futures = fetcher.submit(Request(server.url + path, **options) for path in paths)
         answers = [future.result() for future in futures]
     return answers[0] if len(answers) == 1 else answers
 
@@ -174,8 +174,8 @@ def test_proxies_come_from_the_environment(serve, monkeypatch):
 def test_fetching_pauses_until_the_answers_are_released(serve):
     server = serve({"/": "x" * 1000})
     with Fetcher({server.endpoint}, memory=1000) as fetcher:
-        first = fetcher.submit(Request(f"{server.url}/")).result()
-        second = fetcher.submit(Request(f"{server.url}/"))
+        first = fetcher.submit([Request(f"{server.url}/")])[0].result()
+        (second,) = fetcher.submit([Request(f"{server.url}/")])
         with pytest.raises(TimeoutError):
             second.result(0.2)
         fetcher.release(len(first.body))

@@ -43,7 +43,7 @@ def attempts(monkeypatch):
 
 def ask(url, resolver, named=()):
     with Fetcher(named, resolver=resolver) as fetcher:
-        return fetcher.submit(Request(normalise(url), delay=0)).result()
+        return fetcher.submit([Request(normalise(url), delay=0)])[0].result()
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,9 @@
 
 import asyncio
 import math
-from collections.abc import Collection, Mapping
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
 from itertools import count
 from threading import Thread
 from time import time
@@ -19,6 +19,8 @@ from findling.fetch.robots import Robots
 from findling.fetch.transport import Limits, Redirect, TransientError, Transport
 from findling.fetch.urls import host_of, is_within, origin_of, path_of, resolve
 from findling.platform import allow_many_open_files
+
+_Errand = tuple[Request, Future[Answer]]
 
 _FAILURES_BEFORE_PROBE = 8
 _DNS_THREADS = 64
@@ -45,6 +47,8 @@ class Fetcher:
         self._backlog = Backlog(memory)
         self._inherited = wishes or {}
         self._hosts: dict[str, Host] = {}
+        self._errands: defaultdict[Host, deque[_Errand]] = defaultdict(deque)
+        self._runners: defaultdict[Host, set[asyncio.Task[None]]] = defaultdict(set)
         self._loop = asyncio.new_event_loop()
         self._loop.set_default_executor(ThreadPoolExecutor(_DNS_THREADS))
         self._thread = Thread(target=self._loop.run_forever, name="fetcher", daemon=True)
@@ -52,9 +56,11 @@ class Fetcher:
         opening = self._open(named, resolver)
         self._transport = asyncio.run_coroutine_threadsafe(opening, self._loop).result()
 
-    def submit(self, request: Request) -> Future[Answer]:
-        """Start a request. The caller bounds how many are under way."""
-        return asyncio.run_coroutine_threadsafe(self._answer(request), self._loop)
+    def submit(self, requests: Iterable[Request]) -> list[Future[Answer]]:
+        """Start requests. The caller bounds how many are under way."""
+        errands: list[_Errand] = [(request, Future()) for request in requests]
+        self._loop.call_soon_threadsafe(self._enqueue, errands)
+        return [future for _, future in errands]
 
     def release(self, size: int) -> None:
         """Answers of this size in all have been dealt with."""
@@ -89,26 +95,43 @@ class Fetcher:
         await asyncio.gather(*others, return_exceptions=True)
         await self._transport.close()
 
-    async def _answer(self, request: Request) -> Answer:
+    def _enqueue(self, errands: list[_Errand]) -> None:
+        """A host has a task for each connection, so those who queue learn of an outage in time."""
+        for request, future in errands:
+            host = self._host(request)
+            self._errands[host].append((request, future))
+            if len(self._runners[host]) < host.connections:
+                self._runners[host].add(self._loop.create_task(self._run_errands(host)))
+
+    async def _run_errands(self, host: Host) -> None:
+        errands = self._errands[host]
+        while errands:
+            request, future = errands.popleft()
+            try:
+                future.set_result(await self._answer(host, request))
+            except Exception as error:
+                future.set_exception(error)
+        self._runners[host] -= {asyncio.current_task()}
+
+    async def _answer(self, host: Host, request: Request) -> Answer:
+        await self._backlog.room()
         try:
-            async with self._host(request).errands:
-                await self._backlog.room()
-                answer = await self._follow(request)
+            answer = await self._follow(host, request)
         except FetchError as error:
             return FetchError(error.reason, error.detail)  # Without the frames that it holds.
         self._backlog.add(size_of(answer))
         return answer
 
-    async def _follow(self, request: Request) -> Response | Moved:
+    async def _follow(self, host: Host, request: Request) -> Response | Moved:
         while True:
-            robots = await self._robots(request)
+            robots = await self._robots(host, request)
             if robots.outage:
                 raise FetchError(Refusal.UNAVAILABLE, f"robots.txt: {robots.outage}")
             if not robots.allows(request.url):
                 raise FetchError(Refusal.ROBOTS, f"{origin_of(request.url)}/robots.txt")
-            reply = await self._insist(request)
+            reply = await self._insist(host, request)
             if isinstance(reply, Response):
-                return replace(reply, sitemaps=robots.sitemaps)
+                return reply._replace(sitemaps=robots.sitemaps) if robots.sitemaps else reply
             onward = self._redirected(request, reply)
             if host_of(onward.url) != host_of(request.url) or not (
                 request.within is None or is_within(path_of(onward.url), request.within)
@@ -124,13 +147,12 @@ class Fetcher:
             raise FetchError(Refusal.REDIRECTS, f"{location[:200]!r} is not an HTTP(S) address")
         if request.redirects >= self._limits.redirects:
             raise FetchError(Refusal.REDIRECTS, f"the limit is {self._limits.redirects} redirects")
-        return replace(request, url=url, redirects=request.redirects + 1)
+        return request._replace(url=url, redirects=request.redirects + 1)
 
-    async def _insist(self, request: Request) -> Response | Redirect:
-        host = self._host(request)
+    async def _insist(self, host: Host, request: Request) -> Response | Redirect:
         for attempt in count(1):
             try:
-                async with host.turn():
+                async with host:
                     reply = await self._transport.exchange(request, host)
                 break
             except TransientError as error:
@@ -141,9 +163,9 @@ class Fetcher:
         host.failures = 0
         return reply
 
-    async def _robots(self, request: Request) -> Robots:
+    async def _robots(self, host: Host, request: Request) -> Robots:
         """After a run of failures it is read again: if that fails too, the rest fail at once."""
-        host, origin = self._host(request), origin_of(request.url)
+        origin = origin_of(request.url)
         async with host.robots_locks[origin]:
             robots = host.wishes.robots.get(origin)
             if not robots or robots.expires < time() or host.failures >= _FAILURES_BEFORE_PROBE:
@@ -156,7 +178,7 @@ class Fetcher:
     async def _read_robots(self, request: Request) -> Robots:
         """RFC 9309, section 2.3.1: 4xx or endless redirects allow all; no answer forbids all."""
         try:
-            while isinstance(reply := await self._insist(request), Redirect):
+            while isinstance(reply := await self._insist(self._host(request), request), Redirect):
                 request = self._redirected(request, reply)
         except TransientError as error:
             return Robots() if 400 <= error.status < 500 else Robots(outage=error.detail)

@@ -3,8 +3,6 @@
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
 from findling.fetch.guard import is_loopback
@@ -37,18 +35,16 @@ class Wishes:
 
 
 class Host:
-    """Of the sources that share a host, the most cautious sets the pace."""
+    """`async with` waits for a turn. The most cautious source of a host sets its pace."""
 
     def __init__(self, request: Request, wishes: Wishes | None) -> None:
         self.wishes = wishes or Wishes()
         self.failures = 0
         """Addresses that have failed in a row."""
-        self.errands = asyncio.Semaphore(2 * request.per_host)
-        """Held through redirects and retries. Those who queue for it learn of an outage in time."""
         self.robots_locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._default_delay = default_delay(host_of(request.url))
         self.delay = 0.0
-        self._connections = request.per_host
+        self.connections = request.per_host
         self._active = 0
         self._queue = asyncio.Lock()
         self._freed = asyncio.Event()
@@ -58,7 +54,7 @@ class Host:
     def adopt(self, request: Request) -> None:
         delay = self._default_delay if request.delay is None else request.delay
         self.delay = max(self.delay, delay)
-        self._connections = min(self._connections, request.per_host)
+        self.connections = min(self.connections, request.per_host)
 
     def rest(self, seconds: float) -> None:
         self.wishes.resume = max(self.wishes.resume, time.time() + seconds)
@@ -70,21 +66,19 @@ class Host:
         """
         self._contacted = time.monotonic()
 
-    @asynccontextmanager
-    async def turn(self) -> AsyncIterator[None]:
+    async def __aenter__(self) -> None:
         async with self._queue:
-            while self._active >= self._connections:
+            while self._active >= self.connections:
                 self._freed.clear()
                 await self._freed.wait()
             while (wait := self._wait()) > 0:
                 await asyncio.sleep(wait)
             self._active += 1
             self.note_contact()
-        try:
-            yield
-        finally:
-            self._active -= 1
-            self._freed.set()
+
+    async def __aexit__(self, *_: object) -> None:
+        self._active -= 1
+        self._freed.set()
 
     def _wait(self) -> float:
         crawl_delay = self.wishes.delay

@@ -1,6 +1,5 @@
 """What is asked of the fetcher, and what it answers. All of it can be pickled."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -38,8 +37,7 @@ class Validators(NamedTuple):
     modified: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Request:
+class Request(NamedTuple):
     url: str
     validators: Validators | None = None
     redirects: int = 0
@@ -51,8 +49,7 @@ class Request:
     """If given, a redirect is followed only to this path or below it."""
 
 
-@dataclass(frozen=True, slots=True)
-class Response:
+class Response(NamedTuple):
     url: str
     """Where it came from, after redirects."""
     body: bytes | None
@@ -65,8 +62,7 @@ class Response:
     """Those that the host's robots.txt names."""
 
 
-@dataclass(frozen=True, slots=True)
-class Moved:
+class Moved(NamedTuple):
     """A redirect that is the caller's to follow: to another host, or out of `Request.within`.
 
     On a cluster, that other host may be in another worker's care.

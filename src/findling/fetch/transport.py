@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Collection
-from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 from urllib.request import getproxies, proxy_bypass
@@ -130,7 +129,7 @@ class Transport:
     async def _body(self, reply: aiohttp.ClientResponse, deadline: asyncio.Timeout) -> bytes:
         """aiohttp decompresses piece by piece, so a bomb costs no more than the limit."""
         if reply.url.raw_path == "/robots.txt":
-            return await self._read(reply, robots.MAX_BYTES)
+            return b"".join(await _read(reply, robots.MAX_BYTES))
         if reply.content_type.startswith(_MEDIA_TYPES):
             raise FetchError(Refusal.MEDIA, reply.content_type)
         kind, limit = "page", self._limits.page_bytes
@@ -138,31 +137,25 @@ class Transport:
             kind, limit = "document", self._limits.document_bytes
             deadline.reschedule(asyncio.get_running_loop().time() + self._limits.document_seconds)
         announced = reply.content_length or 0
-        if announced > limit or len(body := await self._read(reply, limit, deadline)) > limit:
+        if announced > limit or len(body := await self._gather(reply, limit, deadline)) > limit:
             raise FetchError(Refusal.TOO_LARGE, f"a {kind} may have {limit / MIB:g} MiB")
         return body
 
-    async def _read(
-        self, reply: aiohttp.ClientResponse, limit: int, deadline: asyncio.Timeout | None = None
+    async def _gather(
+        self, reply: aiohttp.ClientResponse, limit: int, deadline: asyncio.Timeout
     ) -> bytes:
-        """The whole body, or a little more than `limit` bytes of it."""
-        pieces, size = [], 0
-        async with AsyncExitStack() as held:
-            while size <= limit and (piece := await reply.content.readany()):
-                if deadline and size <= MIB < size + len(piece):
-                    await self._queue_for_room(held, deadline)
-                pieces.append(piece)
-                size += len(piece)
-        return b"".join(pieces)
-
-    async def _queue_for_room(self, held: AsyncExitStack, deadline: asyncio.Timeout) -> None:
-        """The time spent behind other large bodies is not the host's fault."""
+        """The time that a large body spends behind others is not the host's fault."""
+        pieces = await _read(reply, min(limit, MIB))
+        if reply.content.at_eof():
+            return b"".join(pieces)
         clock = asyncio.get_running_loop().time
         left = (deadline.when() or 0) - clock()
         deadline.reschedule(None)
-        await held.enter_async_context(self._large_bodies)
-        await self._backlog.room()
-        deadline.reschedule(clock() + left)
+        async with self._large_bodies:
+            await self._backlog.room()
+            deadline.reschedule(clock() + left)
+            pieces += await _read(reply, limit - sum(map(len, pieces)))
+        return b"".join(pieces)
 
     def _proxy(self, url: str) -> str | None:
         proxy = self._proxies.get(url.partition(":")[0]) or self._proxies.get("all")
@@ -182,6 +175,15 @@ class Transport:
             max_field_size=64 * 1024,  # Content-Security-Policy often passes the default of 8 KiB.
             middlewares=(_send_once,),
         )
+
+
+async def _read(reply: aiohttp.ClientResponse, limit: int) -> list[bytes]:
+    """The rest of the body, or a little more than `limit` bytes of it."""
+    pieces = []
+    while limit >= 0 and (piece := await reply.content.readany()):
+        pieces.append(piece)
+        limit -= len(piece)
+    return pieces
 
 
 async def _send_once(

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
 
 from findling import links
 from findling.fetch.messages import Request
@@ -29,6 +31,14 @@ class _Lane:
     empty: bool = False
 
 
+class _Out(NamedTuple):
+    """What the crawl remembers of a visit until its outcome is in."""
+
+    url: str
+    role: Role
+    depth: int
+
+
 class Crawl:
     def __init__(self, run: Run, commit: Commit, source: Source, feeds: FeedList | None) -> None:
         self.source = source
@@ -38,7 +48,7 @@ class Crawl:
         self._scope = self._pass.scope
         rows = Frontier(commit.db, source)
         self._lanes = defaultdict(_Lane, {host: _Lane() for host in rows.pending_hosts()})
-        self._out: dict[int, Visit] = {}
+        self._out: dict[int, _Out] = {}
         self._pages = rows.count(f"state = {State.PAGE}")
         self._pages_out = 0
         self._sitemaps = 0
@@ -71,7 +81,7 @@ class Crawl:
         visits = [self._visit(row) for row in rows]
         for visit in visits:
             lane.after = visit.number
-            self._out[visit.number] = visit
+            self._out[visit.number] = _Out(visit.url, visit.role, visit.depth)
             self._pages_out += visit.role in _PAGE_ROLES
         return visits
 
@@ -94,8 +104,9 @@ class Crawl:
 
     def record(self, commit: Commit, outcomes: list[Outcome]) -> None:
         rows = Frontier(commit.db, self.source)
-        # Sitemaps first: a page may link to one, and an address keeps its first role.
-        found: dict[Role, dict[str, int]] = {Role.SITEMAP: {}, Role.PAGE: {}}
+        sitemaps: list[str] = []
+        pages: defaultdict[int, list[str]] = defaultdict(list)
+        leads: dict[str, str] = {}
         visits = [(self._out.pop(outcome.number), outcome) for outcome in outcomes]
         # Shallowest first, so that an address is found at its least depth.
         for visit, outcome in sorted(visits, key=lambda pair: pair[0].depth):
@@ -107,18 +118,19 @@ class Crawl:
             self._record_content(commit, outcome)
             self._note(commit, visit, outcome)
             if self._settle(rows, visit, outcome):
-                pages = found[Role.PAGE]
-                new = [url for url in outcome.pages if url not in pages]
-                pages.update(dict.fromkeys(new, visit.depth + 1))
+                pages[visit.depth + 1] += outcome.pages
             if self.settings.depth:
-                found[Role.SITEMAP].update(dict.fromkeys(outcome.sitemaps, 0))
+                sitemaps += outcome.sitemaps
+            leads.update(outcome.leads)
             for entry in outcome.posts:
                 self._known += rows.add_post(entry)
                 self._wake(entry.id)
-        for role, depths in found.items():
-            self._known += rows.add(role, depths)
-            for url in depths:
-                self._wake(url)
+        links.record(commit.db, [page for outcome in outcomes for page in outcome.outlinks])
+        rows.lead(leads)
+        # Sitemaps first: a page may link to one, and an address keeps its first role.
+        self._discover(rows, Role.SITEMAP, 0, sitemaps)
+        for depth, urls in pages.items():
+            self._discover(rows, Role.PAGE, depth, urls)
         self._pass.save(commit, self.source)
 
     def conclude(self, commit: Commit) -> bool:
@@ -141,6 +153,11 @@ class Crawl:
     def _allowance(self) -> int:
         """A page that is being fetched counts, so the limit is never overshot."""
         return max(0, self.settings.max_pages - self._pages - self._pages_out)
+
+    def _discover(self, rows: Frontier, role: Role, depth: int, urls: list[str]) -> None:
+        for host, its_urls in groupby(urls, host_of):
+            self._known += rows.add(role, depth, host, list(its_urls))
+            self._lanes[host].empty = False
 
     def _wake(self, url: str) -> None:
         self._lanes[host_of(url)].empty = False
@@ -183,9 +200,8 @@ class Crawl:
                 commit.keep(self.source, item, saved, skips)
             else:
                 commit.hold(self.source, item, ids, saved, skips)
-        links.record(commit.db, outcome.outlinks)
 
-    def _note(self, commit: Commit, visit: Visit, outcome: Outcome) -> None:
+    def _note(self, commit: Commit, visit: _Out, outcome: Outcome) -> None:
         """Keep what the outcome tells of the source as a whole."""
         self.done += 1
         self._run.summary.unchanged += outcome.unchanged and visit.role is not Role.SITEMAP
@@ -198,12 +214,12 @@ class Crawl:
         if visit.role is Role.START and outcome.is_feed:
             commit.set_kind(self.source, Kind.FEED)
 
-    def _settle(self, rows: Frontier, visit: Visit, outcome: Outcome) -> bool:
+    def _settle(self, rows: Frontier, visit: _Out, outcome: Outcome) -> bool:
         """Mark the visit as made, and say whether its links are news."""
         counted = bool(outcome.page) and rows.count_page(outcome.page, visit.depth)
         self._pages += counted
+        if outcome.page == visit.url:
+            return True
         state = State.BARRED if outcome.barred else State.RETRY if outcome.retry else State.DONE
-        rows.settle(visit.number, state)
-        for url, target in outcome.leads:
-            rows.lead(url, target)
-        return counted or not outcome.page or visit.url == outcome.page
+        rows.settle(outcome.number, state)
+        return counted or not outcome.page

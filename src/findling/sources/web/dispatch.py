@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
+from operator import attrgetter
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any
 
@@ -16,9 +17,11 @@ from findling.fetch.fetcher import Fetcher
 from findling.fetch.host import Wishes, default_delay
 from findling.fetch.messages import Answer, size_of
 from findling.fetch.urls import host_of
+from findling.sources.backlog import BATCH_SECONDS, Backlog, Batch
 from findling.sources.run import Run
 from findling.sources.web.crawl import Crawl
-from findling.sources.web.reading import Fetched, backlog_bytes, crawl_round, judge, read_batch
+from findling.sources.web.reading import backlog_bytes, crawl_round, judge, read_parcels
+from findling.sources.web.spool import Fetched, Parcel, Spool
 from findling.sources.web.visit import Outcome, Visit
 
 if TYPE_CHECKING:
@@ -27,12 +30,14 @@ if TYPE_CHECKING:
 Lanes = list[tuple[Crawl, str]]
 
 MAX_REQUESTS = 384
-HOST_REQUESTS = 96
+HOST_REQUESTS = 128
 """Queued for one host, so that it is not left idle during a commit."""
-BATCH_PAGES = 200
-BATCH_BYTES = 6 << 20
-BATCH_SECONDS = 0.5
-"""How long an answer waits for others to share its segment."""
+SPOOL_BYTES = 64 << 20
+"""For each worker. No more is asked for while so much is fetched and not yet read."""
+GATHER_SECONDS = 0.01
+"""Answers are collected at most this often: waking for each would cost as much as fetching it."""
+PATIENCE_SECONDS = 1.0
+"""The longest that an answer waits for others to share its segment, when a worker is free."""
 ROUND_PAGES = 400
 ROUND_SECONDS = 10
 """A round gets as many of a host's pages as the host's delay allows in this time."""
@@ -86,79 +91,93 @@ class Stream(Dispatcher):
 
     def __init__(self, run: Run, named: Collection[tuple[str, int]]) -> None:
         super().__init__(run, named)
-        memory = backlog_bytes(run.settings)
-        self._fetcher = Fetcher(named, memory=memory)
-        self._batch_bytes = min(BATCH_BYTES, memory // 2)
+        self._fetcher = Fetcher(named, memory=backlog_bytes(run.settings))
         self._requests: Counter[str] = Counter()
         self._request_count = 0
-        self._unread: list[Fetched] = []
-        self._unread_bytes = 0
-        self._unread_since = 0.0
-        self._batches = 0
+        self._arrived: list[Fetched] = []
+        self._spool = Spool(run.workshop.folder)
+        self._unread: Backlog[Parcel] = Backlog(attrgetter("weight"))
+        self._batches: set[Batch[Parcel]] = set()
+        self._began = time.monotonic()
+        self._due = 0.0  # When the unread answers have waited long enough.
 
     @property
     def busy(self) -> bool:
         return bool(self._request_count or self._unread or self._batches)
 
     def start(self, lanes: Lanes) -> None:
-        while self._unread and self._batch_is_due():
-            self._read_batch()
-        if len(self._unread) < 4 * BATCH_PAGES:
+        if self._spool.size < SPOOL_BYTES * self._run.workers.count:
             self._fetch(lanes)
+        self._hand_out()
+
+    def wait(self, seconds: float) -> None:
+        if self._request_count > 1:
+            time.sleep(GATHER_SECONDS)
+        super().wait(seconds)
+        if self._arrived:
+            self._store_arrivals()
+        if self._request_count or self.drafts:
+            self._hand_out()  # Now, so that no worker waits for the commit.
 
     def close(self) -> None:
         self._fetcher.close()
 
     def _fetch(self, lanes: Lanes) -> None:
         share = min(HOST_REQUESTS, MAX_REQUESTS // max(1, len(lanes)))
+        visits: list[Visit] = []
         for crawl, host in lanes:
             if self._request_count >= MAX_REQUESTS:
-                return
+                break
             window = max(share, crawl.settings.per_host)
             room = window - self._requests[host]
             if room >= max(1, window // 4):  # Fewer, larger queries.
-                for visit in self._take(crawl, host, room):
-                    self._requests[host] += 1
-                    self._request_count += 1
-                    fetched = partial(self._fetched, visit)
-                    self._when_done(self._fetcher.submit(visit.request), fetched)
+                visits += (taken := self._take(crawl, host, room))
+                self._requests[host] += len(taken)
+                self._request_count += len(taken)
+        if visits:
+            futures = self._fetcher.submit(visit.request for visit in visits)
+            for visit, future in zip(visits, futures, strict=True):
+                self._when_done(future, partial(self._fetched, visit))
 
     def _fetched(self, visit: Visit, answer: Answer) -> None:
         self._requests[host_of(visit.request.url)] -= 1
         self._request_count -= 1
-        if outcome := judge(visit, answer):
-            self._fetcher.release(size_of(answer))
-            self.outcomes.append(outcome)
-            return
+        self._arrived.append((visit, answer))
+
+    def _store_arrivals(self) -> None:
+        unread = []
+        for visit, answer in self._arrived:
+            if outcome := judge(visit, answer):
+                self.outcomes.append(outcome)
+            else:
+                unread.append((visit, answer))
         if not self._unread:
-            self._unread_since = time.monotonic()
-        self._unread.append((visit, answer))
-        self._unread_bytes += size_of(answer)
+            # Patience grows with the run: the first pages are searchable almost at once.
+            now = time.monotonic()
+            self._due = now + min(PATIENCE_SECONDS, (now - self._began) / 4)
+        for parcel in self._spool.pack(unread):
+            self._unread.add(parcel)
+        self._fetcher.release(sum(size_of(answer) for _, answer in self._arrived))
+        self._arrived = []
 
-    def _batch_is_due(self) -> bool:
-        """A full batch may queue behind a running one. A lesser one needs an idle worker."""
-        workers = self._run.workers.count
-        if len(self._unread) >= BATCH_PAGES or self._unread_bytes >= self._batch_bytes:
-            return self._batches <= workers
-        waited = time.monotonic() - self._unread_since >= BATCH_SECONDS
-        return self._batches < workers and (waited or not self._request_count)
+    def _hand_out(self) -> None:
+        if self._request_count and time.monotonic() < self._due:
+            return
+        while self._unread and len(self._batches) < (workers := self._run.workers).count:
+            batch = self._unread.take(workers.count, self._batches)
+            self._batches.add(batch)
+            work = workers.submit(read_parcels, batch.jobs, self._run.settings, BATCH_SECONDS)
+            self._when_done(work, partial(self._read, batch))
 
-    def _read_batch(self) -> None:
-        count = size = 0
-        while count < min(len(self._unread), BATCH_PAGES) and size < self._batch_bytes:
-            size += size_of(self._unread[count][1])
-            count += 1
-        batch, self._unread = self._unread[:count], self._unread[count:]
-        self._unread_bytes -= size
-        self._batches += 1
-        work = self._run.workers.submit(read_batch, batch, self._run.settings)
-        self._when_done(work, partial(self._read, size))
-
-    def _read(self, size: int, result: tuple[list[Draft], list[Outcome]]) -> None:
-        self._fetcher.release(size)
-        self._batches -= 1
-        self.drafts += result[0]
-        self.outcomes += result[1]
+    def _read(
+        self, batch: Batch[Parcel], result: tuple[list[Draft], tuple[list[Outcome], int]]
+    ) -> None:
+        drafts, (outcomes, done) = result
+        self._batches.remove(batch)
+        self._unread.settle(batch, done)
+        self._spool.discard(batch.jobs[:done])
+        self.drafts += drafts
+        self.outcomes += outcomes
 
 
 class Rounds(Dispatcher):

@@ -4,8 +4,9 @@ The rows stay from one pass to the next: a page that has not changed is not read
 cannot tell us its links a second time. They are taken in order of number, which is breadth first.
 """
 
+import json
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -48,8 +49,9 @@ _SCHEMA = (
     "CREATE INDEX IF NOT EXISTS frontier_pending ON frontier (source, host) WHERE state = 0",
     "CREATE INDEX IF NOT EXISTS frontier_named ON frontier (url) WHERE named",
 )
+_LAST_NUMBER = "SELECT coalesce(max(number), 0) FROM frontier"
 # A row that becomes pending during a run takes a new number, to be ahead of its host's cursor.
-_TO_THE_BACK = "state = 0, number = (SELECT max(number) + 1 FROM frontier)"
+_TO_THE_BACK = f"state = 0, number = ({_LAST_NUMBER}) + 1"
 _PAGE_ROWS = 2000
 
 
@@ -122,17 +124,17 @@ class Frontier:
         count: int = self._db.execute(query, (self._source,)).fetchone()[0]
         return count
 
-    def add(self, role: Role, depths: dict[str, int]) -> int:
-        """Note addresses, and say how many are new."""
-        known = "SELECT depth FROM frontier WHERE source = ? AND url = ?"
-        added = 0
-        for url, depth in depths.items():
-            row = self._db.execute(known, (self._source, url)).fetchone()
-            if row is None:
-                self._insert(url, role, depth)
-                added += 1
-            elif depth < row[0]:
-                self._update(url, "depth = ?, nearer = 1", depth)
+    def add(self, role: Role, depth: int, host: str, urls: list[str]) -> int:
+        """Note addresses of one host, and say how many are new."""
+        before = self._db.execute(_LAST_NUMBER).fetchone()[0]
+        self._db.execute(
+            """INSERT INTO frontier (source, role, depth, host, url)
+            SELECT ?, ?, ?, ?, value FROM json_each(?) WHERE TRUE
+            ON CONFLICT DO UPDATE SET depth = excluded.depth, nearer = 1
+            WHERE excluded.depth < depth""",
+            (self._source, role, depth, host, json.dumps(urls)),
+        )
+        added: int = self._db.execute(_LAST_NUMBER).fetchone()[0] - before
         return added
 
     def add_root(self, url: str, role: Role, named: bool) -> None:
@@ -174,21 +176,21 @@ class Frontier:
 
     def count_page(self, url: str, depth: int) -> bool:
         """Count a page, which may have been reached by a redirect. False if it counts already."""
-        row = self.row(url)
-        if row is None:
-            self._insert(url, Role.PAGE, depth)
-        elif row.state == State.PAGE:
-            return False
-        self._update(url, "state = ?", State.PAGE)
-        return True
+        counted = self._db.execute(
+            "INSERT INTO frontier (source, url, role, depth, host, state) VALUES (?, ?, ?, ?, ?, ?)"
+            " ON CONFLICT DO UPDATE SET state = excluded.state WHERE state != excluded.state",
+            (self._source, url, Role.PAGE, depth, host_of(url), State.PAGE),
+        )
+        return counted.rowcount > 0
 
-    def lead(self, url: str, target: str) -> None:
-        """Say which page stands for an address, if any does. Links to the one go to the other."""
-        self._update(url, "leads_to = ?", target)
-        if target:
-            links.alias(self._db, [(url, target)])
-        else:
-            links.unalias(self._db, [url])
+    def lead(self, targets: Mapping[str, str]) -> None:
+        """Say which page stands for each address, if any does. Links to the one go to the other."""
+        self._db.executemany(
+            "UPDATE frontier SET leads_to = ?1 WHERE source = ?2 AND url = ?3 AND leads_to != ?1",
+            [(target, self._source, url) for url, target in targets.items()],
+        )
+        links.alias(self._db, [(url, target) for url, target in targets.items() if target])
+        links.unalias(self._db, [url for url, target in targets.items() if not target])
 
     def remove(self, url: str) -> None:
         links.unalias(self._db, [url])
@@ -203,10 +205,10 @@ class Frontier:
         return self._db.execute(query, (*values, self._source, url)).rowcount
 
     def _insert(
-        self, url: str, role: Role, depth: int = 0, named: bool = False, entry: bytes | None = None
+        self, url: str, role: Role, named: bool = False, entry: bytes | None = None
     ) -> None:
         self._db.execute(
-            "INSERT INTO frontier (source, url, role, depth, host, named, entry)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (self._source, url, role, depth, host_of(url), named, entry),
+            "INSERT INTO frontier (source, url, role, host, named, entry)"
+            " VALUES (?, ?, ?, ?, ?, ?)",
+            (self._source, url, role, host_of(url), named, entry),
         )

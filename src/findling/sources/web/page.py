@@ -61,17 +61,22 @@ class Page:
         """Targets with their anchor texts. There are none on a page that says nofollow."""
         if isinstance(self.own, Skipped) or self._directives & {"nofollow", "none"}:
             return []
-        resolved = [(self.locate(href), text) for href, text in self.own.links]
-        return [(url, text) for url, text in resolved if url]
+        base, folder = self._bases
+        return [
+            (url, text)
+            for href, text in self.own.links
+            if (url := _normalise(href, base if href[:1] in "?#" else folder))
+        ]
 
     def locate(self, href: str) -> str | None:
-        base, folder = self._bases
-        return _normalise(href, folder if href[:1] not in "?#" else base)
+        return normalise(href, self._bases[0])
 
     @cached_property
     def _bases(self) -> tuple[str, str]:
-        declared = self.own.base if isinstance(self.own, Extracted) else ""
-        base = resolve(declared, self._response.url) or self._response.url
+        """The base address, and its folder, which is as good for any link that has a path."""
+        base = self._response.url
+        if isinstance(self.own, Extracted) and self.own.base:
+            base = resolve(self.own.base, base) or base
         return base, origin_of(base) + path_of(base).rpartition("/")[0] + "/"
 
 

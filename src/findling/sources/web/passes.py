@@ -169,7 +169,7 @@ def _collapse_index_pages(commit: Commit, source: Source) -> None:
         if copy.digest == original.digest and commit.held(source, folder):
             skips = [Skip(row.url, Cause.DUPLICATE, folder)]
             commit.hold(source, row.url, (), copy._replace(skips=skips).dump(), skips)
-            rows.lead(row.url, folder)
+            rows.lead({row.url: folder})
 
 
 def _stamp(ledger: Ledger, source: Source, url: str) -> Stamp | None:

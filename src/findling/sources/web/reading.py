@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import time
+from collections import defaultdict
 from collections.abc import Collection, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import TYPE_CHECKING
 
 from xxhash import xxh3_64_intdigest
@@ -17,9 +19,10 @@ from findling.fetch.urls import host_of, normalise
 from findling.settings import Settings
 from findling.sources.web.entries import is_feed
 from findling.sources.web.feed import read_feed, read_post
-from findling.sources.web.scope import Scope
+from findling.sources.web.scope import Scope, is_media
 from findling.sources.web.site import read_page
 from findling.sources.web.sitemap import is_sitemap, read_sitemap, sitemaps_of
+from findling.sources.web.spool import Fetched, Parcel
 from findling.sources.web.visit import Cause, Outcome, Record, Role, Stamp, Visit
 
 if TYPE_CHECKING:
@@ -27,21 +30,26 @@ if TYPE_CHECKING:
     from findling.fetch.host import Wishes
     from findling.storage.workshop import Draft, Workshop
 
-Fetched = tuple[Visit, Answer]
 _ROUND_REQUESTS = 128
 """How far a round's fetching may run ahead of its reading."""
 
 
-def read_batch(
-    workshop: Workshop, batch: Iterable[Fetched], settings: Settings
-) -> tuple[list[Draft], list[Outcome]]:
-    outcomes = []
+def read_parcels(
+    workshop: Workshop, parcels: list[Parcel], settings: Settings, seconds: float
+) -> tuple[list[Draft], tuple[list[Outcome], int]]:
+    """Read parcels until the time is up, and say how many."""
+    deadline, done = time.monotonic() + seconds, 0
 
-    def documents() -> Iterator[Document]:
-        for visit, answer in batch:
-            outcomes.append(judge(visit, answer) or (yield from _read(visit, answer, settings)))
+    def answers() -> Iterator[Fetched]:
+        nonlocal done
+        for parcel in parcels:
+            yield from parcel.unpack()
+            done += 1
+            if time.monotonic() > deadline:
+                return
 
-    return workshop.write(documents()), outcomes
+    drafts, outcomes = _read_batch(workshop, answers(), settings)
+    return drafts, (outcomes, done)
 
 
 def crawl_round(
@@ -55,7 +63,7 @@ def crawl_round(
     from findling.fetch.fetcher import Fetcher
 
     with Fetcher(named, wishes, memory=backlog_bytes(settings)) as fetcher:
-        drafts, outcomes = read_batch(workshop, _fetch_all(fetcher, visits), settings)
+        drafts, outcomes = _read_batch(workshop, _fetch_all(fetcher, visits), settings)
         hosts = {host_of(visit.request.url) for visit in visits}
         return drafts, (outcomes, {host: fetcher.wishes(host) for host in hosts})
 
@@ -81,9 +89,41 @@ def judge(visit: Visit, answer: Answer) -> Outcome | None:
     return _unchanged(visit, answer, stamp._replace(validators=answer.validators))
 
 
-def _read(visit: Visit, answer: Answer, settings: Settings) -> Generator[Document, None, Outcome]:
+def _read_batch(
+    workshop: Workshop, batch: Iterable[Fetched], settings: Settings
+) -> tuple[list[Draft], list[Outcome]]:
+    outcomes, limits, sieve = [], Limits.of(settings), _Sieve()
+
+    def documents() -> Iterator[Document]:
+        for visit, answer in batch:
+            outcome = judge(visit, answer) or (yield from _read(visit, answer, settings, limits))
+            if outcome.pages:
+                outcome.pages = sieve.sift(visit, outcome)
+            outcomes.append(outcome)
+
+    return workshop.write(documents()), outcomes
+
+
+class _Sieve:
+    """Keeps the addresses that are worth a visit, once a batch: a site's menus repeat most."""
+
+    def __init__(self) -> None:
+        self._seen: defaultdict[tuple[int, int, Scope], set[str]] = defaultdict(set)
+
+    def sift(self, visit: Visit, outcome: Outcome) -> list[str]:
+        scope = _scope(visit, outcome.landing) if outcome.landing else visit.scope
+        assert scope is not None
+        seen = self._seen[outcome.source, visit.depth, scope]
+        new = list(filterfalse(seen.__contains__, dict.fromkeys(outcome.pages)))
+        if outcome.page == visit.url:  # After a redirect, the crawl may ignore the page's links.
+            seen.update(new)
+        return [url for url in new if url in scope and not is_media(url)]
+
+
+def _read(
+    visit: Visit, answer: Answer, settings: Settings, limits: Limits
+) -> Generator[Document, None, Outcome]:
     assert not isinstance(answer, Moved)
-    limits = Limits.of(settings)
     if visit.role is Role.POST:
         return (yield from read_post(visit, answer, limits))
     assert isinstance(answer, Response)
@@ -91,10 +131,10 @@ def _read(visit: Visit, answer: Answer, settings: Settings) -> Generator[Documen
     starting = visit.role is Role.START
     if visit.role is Role.FEED or (starting and is_feed(body)):
         return (yield from read_feed(visit, answer, stamp, settings))
-    scope = _scope(visit, answer) if starting else visit.scope
+    scope = _scope(visit, answer.url) if starting else visit.scope
     assert scope is not None
     if visit.role is Role.SITEMAP or (starting and is_sitemap(body)):
-        outcome = read_sitemap(visit, body, stamp, scope)
+        outcome = read_sitemap(visit, body, stamp)
     elif is_feed(body):
         outcome = Outcome.of(visit).skip(visit, Refusal.MEDIA, "a feed; add it to follow it")
     else:
@@ -131,12 +171,12 @@ def _unchanged(visit: Visit, response: Response, stamp: Stamp) -> Outcome:
 
 
 def _landed(outcome: Outcome, visit: Visit, response: Response) -> Outcome:
-    sitemaps = [*outcome.sitemaps, *sitemaps_of(response, _scope(visit, response))]
+    sitemaps = [*outcome.sitemaps, *sitemaps_of(response, _scope(visit, response.url))]
     return replace(outcome, landing=response.url, sitemaps=sitemaps)
 
 
-def _scope(visit: Visit, response: Response) -> Scope:
-    return Scope.around(response.url, bool(visit.source.options.whole_site))
+def _scope(visit: Visit, landing: str) -> Scope:
+    return Scope.around(landing, bool(visit.source.options.whole_site))
 
 
 def _digest(response: Response) -> int:
@@ -149,8 +189,9 @@ def _fetch_all(fetcher: Fetcher, visits: list[Visit]) -> Iterator[Fetched]:
     waiting = iter(visits)
     running: dict[Future[Answer], Visit] = {}
     while True:
-        for visit in islice(waiting, _ROUND_REQUESTS - len(running)):
-            running[fetcher.submit(visit.request)] = visit
+        next_up = list(islice(waiting, _ROUND_REQUESTS - len(running)))
+        futures = fetcher.submit(visit.request for visit in next_up)
+        running.update(zip(futures, next_up, strict=True))
         if not running:
             return
         for future in wait(running, return_when=FIRST_COMPLETED).done:

@@ -9,7 +9,7 @@ from findling.fetch.messages import Response
 from findling.fetch.urls import normalise
 from findling.sources.source import Skip
 from findling.sources.web.page import Page
-from findling.sources.web.scope import Scope, is_media
+from findling.sources.web.scope import Scope
 from findling.sources.web.visit import Cause, Outcome, Record, Stamp, Visit
 
 _SIGNPOST_CHARACTERS = 300
@@ -25,9 +25,9 @@ def read_page(
 
     outcome = Outcome.of(visit)
     outcome.page = id
-    targets = dict.fromkeys(url for url, _ in page.links)
+    outcome.pages = targets = [url for url, _ in page.links]
     if original := None if visit.insist else _original(page, scope):
-        targets[original] = None
+        targets.append(original)
         record = Record.read(id, (), stamp, [Skip(id, Cause.DUPLICATE, original)])
     elif page.noindex:
         record = Record.read(
@@ -49,8 +49,7 @@ def read_page(
             Record.read(visit.url, (), stamp, [Skip(visit.url, Cause.MOVED, id)])
         )
     if isinstance(page.own, Extracted) and page.own.refresh:
-        targets[page.locate(page.own.refresh) or id] = None
-    outcome.pages = [url for url in targets if url in scope and not is_media(url)]
+        targets.append(page.locate(page.own.refresh) or id)
     return outcome
 
 

@@ -7,7 +7,7 @@ from html import unescape
 from findling.extract import Reason
 from findling.fetch.messages import Refusal, Response
 from findling.fetch.urls import normalise, origin_of
-from findling.sources.web.scope import Scope, is_media
+from findling.sources.web.scope import Scope
 from findling.sources.web.visit import Outcome, Record, Stamp, Visit
 
 MAX_BYTES = 100 * 1024 * 1024
@@ -30,7 +30,7 @@ def is_sitemap(body: bytes) -> bool:
     return _ROOT.search(body[:1024].decode(errors="replace")) is not None
 
 
-def read_sitemap(visit: Visit, body: bytes, stamp: Stamp, scope: Scope) -> Outcome:
+def read_sitemap(visit: Visit, body: bytes, stamp: Stamp) -> Outcome:
     outcome = Outcome.of(visit)
     if body.startswith(_GZIP):
         try:
@@ -52,6 +52,6 @@ def read_sitemap(visit: Visit, body: bytes, stamp: Stamp, scope: Scope) -> Outco
     if root and root[1] == "sitemapindex":
         outcome.sitemaps = urls
     else:
-        outcome.pages = [url for url in urls if url in scope and not is_media(url)]
+        outcome.pages = urls
     outcome.records.append(Record(visit.url, None, stamp))
     return outcome

@@ -13,6 +13,8 @@ from findling.links import Outlinks
 from findling.sources.source import Skip, Source
 from findling.sources.web.scope import Scope
 
+_STAMP_ENCODER = json.JSONEncoder(default=astuple)
+
 
 class Role(IntEnum):
     """What an address is fetched for."""
@@ -51,7 +53,7 @@ class Stamp(NamedTuple):
     """What this content leaves out. An outage's skip gives way to these again."""
 
     def dump(self) -> str:
-        return json.dumps(self, default=astuple)
+        return _STAMP_ENCODER.encode(self)
 
     @classmethod
     def load(cls, text: str | None) -> Self | None:
@@ -79,8 +81,7 @@ class Entry(NamedTuple):
         return cls(*json.loads(zlib.decompress(data)))
 
 
-@dataclass(frozen=True, slots=True)
-class Visit:
+class Visit(NamedTuple):
     """A row of the frontier, with all that a worker needs to know about it."""
 
     number: int
