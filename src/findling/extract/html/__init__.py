@@ -1,0 +1,50 @@
+"""HTML: the main text of a page, its fields and its links.
+
+turbohtml parses, and answers the few questions of `head`. The body is too large to walk from
+Python, so it is copied into a flat `tree`, on which `boilerplate` and `rendering` run compiled.
+"""
+
+import re
+
+import turbohtml
+
+from findling.decoding import decode_page
+from findling.extract.content import Content, Item
+from findling.extract.html.boilerplate import main_content
+from findling.extract.html.head import read_head
+from findling.extract.html.rendering import Rendering
+from findling.extract.html.tree import Tree
+
+_AS_XML = turbohtml.Html(xml=True)
+_EMPTY_ELEMENT = re.compile(r"<(script|style|title|textarea|iframe|a)(\s[^<>]*)?/>")
+
+
+def read_html(item: Item) -> Content:
+    document = _parse(decode_page(item.data(), item.content_type), is_xml=item.suffix == "xhtml")
+    tree = _body(document)
+    main = Rendering(tree, main_content(tree))
+    content = read_head(document)
+    content.text, content.headings = main.text(), main.headings()
+    content.title = content.title or main.title()
+    content.links = main.links() + main.other_links()
+    return content
+
+
+def read_fragment(markup: str, is_xml: bool = False) -> Content:
+    """Read HTML that has no menus to lose: a message, a chapter, rendered Markdown."""
+    whole = Rendering(_body(_parse(markup, is_xml)), [0])
+    return Content(whole.text(), whole.title(), whole.headings(), links=whole.links())
+
+
+def _parse(markup: str, is_xml: bool) -> turbohtml.Document:
+    # XHTML's <script/> is empty, but to an HTML parser it holds the rest of the page.
+    if is_xml or markup.startswith("<?xml"):
+        markup = _EMPTY_ELEMENT.sub(r"<\1\2></\1>", markup)
+    # XML cannot hold these spaces, and without them the words on either side would join.
+    markup = markup.replace("\f", " ").replace("\v", " ")
+    return turbohtml.parse(markup, positions=False, allow_declarative_shadow_roots=False)
+
+
+def _body(document: turbohtml.Document) -> Tree:
+    body = document.find("body") or document.find("frameset")
+    return Tree(b"" if body is None else body.encode(options=_AS_XML))
