@@ -100,7 +100,7 @@ def _pagerank(options: Options) -> Table:
         taken = measure.latencies(lambda _: ranks.update({system: compute()}), [None], rounds=3)
         table.add("elapsed, s", system, taken[0] / 1e6)
 
-    time(OURS, lambda: pagerank(offsets, targets)[0])
+    time(OURS, lambda: np.asarray(pagerank(offsets, targets)[0]))
     for peer in options.systems("igraph")[1:]:
         import igraph
 

@@ -5,7 +5,8 @@ import pytest
 
 import findling
 from findling import links
-from findling.links import graph, pagerank
+from findling.links import ranking
+from findling.links import store as blocks
 
 TEXTBOOK = {"A": "BC", "B": "C", "C": "A", "D": "C"}
 
@@ -58,8 +59,8 @@ def test_repeats_self_links_and_unknown_targets_do_not_count(index):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_random_graphs_agree_with_networkx(index, monkeypatch, seed):
-    monkeypatch.setattr(pagerank, "BLOCK_LINKS", 37)
-    monkeypatch.setattr(graph, "_BATCH_BYTES", 200)
+    monkeypatch.setattr(ranking, "IDS_AT_ONCE", 7)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 200)
     chance = random.Random(seed)
     ids = [f"page {number}" for number in range(chance.randint(20, 200))]
     pages = {id: chance.choices(ids, k=chance.choice([0, 0, 1, 3, 50])) for id in ids}

@@ -6,7 +6,6 @@ from contextlib import suppress
 from threading import Event
 
 from findling import links
-from findling.decoding import decode_string
 from findling.index import Index
 from findling.library.leases import Leases
 from findling.sources.folder import updating as folders
@@ -92,8 +91,7 @@ def _forget_stamps(run: Run, sources: Sequence[Source]) -> None:
 
 def mark_lost_documents(index: Index, ledger: Ledger) -> None:
     """Have the next update read again whatever a source holds and the index lacks."""
-    holdings = ledger.db.execute("SELECT id, source, item FROM holdings")
-    if lost := {(source, item) for id, source, item in holdings if decode_string(id) not in index}:
+    if lost := {key for id, key in ledger.all_holdings() if id not in index}:
         with index.transaction() as transaction:
             db = transaction.db
             db.executemany("UPDATE items SET stamp = NULL WHERE source = ? AND name = ?", lost)

@@ -1,8 +1,8 @@
 """The links between crawled and local pages, and what they say: PageRank and anchor text."""
 
-from findling.links.files import pack_file
+from findling.links.outlinks import pack, pack_file
 from findling.links.ranking import Ranking, links_among, rank_pages, refresh
-from findling.links.store import Outlinks, alias, create_tables, forget, pack, record, unalias
+from findling.links.store import Outlinks, alias, create_tables, forget, record, unalias
 
 __all__ = [
     "Outlinks",

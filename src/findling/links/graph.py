@@ -1,123 +1,142 @@
-"""The stored links as arrays. Memory grows with the pages; their links stream through files."""
+"""The stored links as arrays. Memory grows with the pages; their links stream through a file."""
 
-import sqlite3
-from collections import Counter
-from collections.abc import Iterator
-from itertools import chain, compress, groupby, islice
-from operator import itemgetter
-from pathlib import Path
+import mmap
+from array import array
 from tempfile import TemporaryFile
-from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
+import cython
+from cython import address, cast, cfunc, size_t
+from cython.cimports.findling.links.anchors import AnchorTally
+from cython.cimports.findling.native.buffer import Buffer
+from cython.cimports.findling.native.machine import i64, load64, u8, u8_p, u32, u32_p, u64
+from cython.cimports.findling.native.strings import StringTable, Text, text_of
+from cython.cimports.libc.stdlib import qsort
 
-from findling.decoding import decode_string
-from findling.links.store import unpack_anchors, unpack_targets
+from findling.links import store
+from findling.storage.annotations import key_of
 
-MAX_ANCHORS = 1000
-"""Anchor texts kept for one page, the most used first."""
+ALIAS_HOPS = 10
+WRITE_BYTES = 1 << 20
 
-MAX_ANCHOR_REPEATS = 3
-"""A text that many pages use counts for more than one that a single page uses, but not by much."""
-
-_BATCH_BYTES = 1_000_000
-_ALIAS_HOPS = 10
+Ranked = cython.struct(rank=cython.double, key=i64)
 
 
+@cython.final
+@cython.cclass
 class Graph:
-    """Numbers the pages in the order of their keys. `db` must stay in one read transaction."""
+    """Numbers the pages in the order of `store.scan`. `db` must stay in one read transaction.
 
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
-        self.keys = self._integers("SELECT key FROM link_pages ORDER BY key")
-        aliases = self._integers("SELECT key, target FROM link_aliases").reshape(-1, 2)
-        names = np.concatenate([self.keys, aliases[:, 0]])
-        order = np.argsort(names, kind="stable")
-        self._names = names[order]
-        self._numbers = np.where(order < len(self.keys), order, -1)
-        places = np.searchsorted(self._names, aliases[:, 0])
-        for _ in range(_ALIAS_HOPS):
-            self._numbers[places] = self.number(aliases[:, 1])
-        self._by_serial = self.number(
-            self._integers("SELECT key FROM link_serials ORDER BY serial")
-        )
+    Page i links to `targets[offsets[i]:offsets[i + 1]]`, with no repeat and not to itself.
+    """
 
-    def targets(self, page: int) -> set[int]:
-        query = "SELECT targets FROM link_pages WHERE key = ?"
-        (packed,) = self._db.execute(query, (int(self.keys[page]),)).fetchone()
-        return set(self._ends([unpack_targets(packed)])[1].tolist()) - {page, -1}
+    count: size_t
+    names: StringTable  # The keys of the pages, and then those of the aliases.
+    aliased: Buffer  # For each alias, the number of the name that it stands for, or -1.
+    offsets = cython.declare(object, visibility="readonly")
+    targets = cython.declare(object, visibility="readonly")
+    linked = cython.declare(bytearray, visibility="readonly")  # Whether at either end of a link.
 
-    def number(self, keys: NDArray[np.int64]) -> NDArray[np.int64]:
-        """The page that each key or alias names, or -1."""
-        order = np.argsort(keys)  # Searching in order is several times kinder to the cache.
-        places = np.empty_like(order)
-        places[order] = np.searchsorted(self._names[:-1], keys[order])
-        return np.where(self._names[places] == keys, self._numbers[places], -1)
-
-    def adjacency(self, scratch: Path) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
-        """The offsets and targets that `pagerank` takes. The targets are a file in `scratch`."""
-        offsets = np.zeros(len(self.keys) + 1, np.int64)
+    def __init__(self, db: object, scratch: object, anchors: AnchorTally | None) -> None:
+        """The targets are a file in the folder `scratch`. `anchors` is given each link's text."""
+        self.names, self.aliased = StringTable(), Buffer()
+        for (id,) in store.scan(db, "id"):
+            self._name(key_of(id))
+        self.count = self.names.count
+        self._read_aliases(db)
         with TemporaryFile(dir=scratch) as file:
-            for _, sources, targets in self._batches("targets"):
-                pairs = np.sort((sources << 32 | targets)[(targets >= 0) & (targets != sources)])
-                pairs = pairs[np.diff(pairs, prepend=-1) != 0]
-                np.add.at(offsets, (pairs >> 32) + 1, 1)
-                file.write(pairs.astype(np.int32).data)
+            self._read_links(db, file, anchors)
             file.flush()
-            targets32 = np.memmap(file, np.int32, "r") if file.tell() else np.empty(0, np.int32)
-        return offsets.cumsum(), targets32
+            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if file.tell() else b""
+        self.targets = memoryview(data).cast("i")
 
-    def incoming_anchors(self) -> Iterator[tuple[int, list[str]]]:
-        """Each page that has anchor texts, in order, with them. SQLite sorts, on disk if needed."""
-        self._db.execute("CREATE TEMP TABLE anchors (page INTEGER, text BLOB, uses INTEGER)")
-        for rows, sources, targets in self._batches("targets, anchors"):
-            texts = chain.from_iterable(unpack_anchors(anchors) for _, anchors in rows)
-            counted = ((targets >= 0) & (targets != sources)).tolist()
-            uses = Counter(compress(zip(targets.tolist(), texts, strict=True), counted))
-            self._db.executemany(
-                "INSERT INTO anchors VALUES (?, ?, ?)",
-                [(page, text, count) for (page, text), count in uses.items() if text],
-            )
-        cursor = self._db.execute(
-            "SELECT page, text, sum(uses) FROM anchors GROUP BY page, text ORDER BY 1, 3 DESC, 2"
-        )
-        return ((page, _texts(rows)) for page, rows in groupby(cursor, itemgetter(0)))
+    @cfunc
+    def _name(self, key: i64):
+        self.names.append(Text(cast(u8_p, address(key)), 8))
 
-    def _batches(
-        self, columns: str
-    ) -> Iterator[tuple[list[Any], NDArray[np.int64], NDArray[np.int64]]]:
-        """Runs of rows, with the page number at both ends of each of their links."""
-        cursor = self._db.execute(f"SELECT {columns} FROM link_pages ORDER BY key")
-        first = 0
-        while rows := _take(cursor):
-            sources, targets = self._ends([row[0] for row in rows])
-            yield rows, first + sources, targets
-            first += len(rows)
+    @cfunc
+    def _read_aliases(self, db: object):
+        for (key,) in db.execute("SELECT key FROM link_aliases ORDER BY key"):
+            self._name(key)
+        target: i64
+        for (target,) in db.execute("SELECT target FROM link_aliases ORDER BY key"):
+            self.aliased.push(self.names.find(Text(cast(u8_p, address(target)), 8)))
 
-    def _ends(self, lists: list[bytes]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """For each link in these lists of targets, which list it is in and its target's page."""
-        counts = np.array([len(steps) // 4 for steps in lists], np.int64)
-        sources = np.repeat(np.arange(len(lists), dtype=np.int64), counts)
-        sums = np.frombuffer(b"".join([bytes(4), *lists]), np.int32).cumsum(dtype=np.int64)
-        serials = sums[1:] - sums[counts.cumsum() - counts][sources]
-        return sources, self._by_serial[serials - 1]  # They run from 1, without gaps.
+    @cfunc
+    def _page(self, key: u8_p) -> i64:
+        """The page that a key or an alias names, or -1."""
+        name: i64 = self.names.find(Text(key, 8))
+        hops: size_t = 0
+        while name >= cast(i64, self.count):
+            if hops == ALIAS_HOPS:
+                return -1
+            name = load64(self.aliased.data + 8 * (name - self.count))
+            hops += 1
+        return name
 
-    def _integers(self, query: str) -> NDArray[np.int64]:
-        return np.fromiter(chain.from_iterable(self._db.execute(query)), np.int64)
+    @cfunc
+    def _read_links(self, db: object, file: object, anchors: AnchorTally | None):
+        self.offsets, self.linked = array("q", [0]), bytearray(self.count)
+        linked: u8_p = self.linked
+        memory: Buffer = Buffer()
+        last_source: u32_p = cast(u32_p, memory.zeros(4 * self.count))  # Plus one, for each page.
+        pending: Buffer = Buffer()
+        total: u64 = 0
+        page: u32
+        at: size_t
+        for page, row in enumerate(store.scan(db, "targets", "anchors")):
+            keys: Text = text_of(row[0])
+            lines: Text = text_of(row[1])
+            for at in range(keys.size // 8):
+                target: i64 = self._page(keys.data + 8 * at)
+                text: Text = _take_line(address(lines))
+                if target < 0 or target == page:
+                    continue
+                if text.size and anchors is not None:
+                    anchors.add(target, text)
+                if last_source[target] != page + 1:
+                    last_source[target] = page + 1
+                    cast(u32_p, pending.extend(4))[0] = target
+                    linked[page] = linked[target] = True
+                    total += 1
+            self.offsets.append(total)
+            if pending.size >= WRITE_BYTES:
+                file.write(pending.view())
+                pending.size = 0
+        file.write(pending.view())
+
+    def order(self, ranks: cython.const[cython.double][::1]) -> tuple:
+        """The keys and the ranks of the linked pages, the highest rank first."""
+        memory: Buffer = Buffer()
+        pairs: cython.pointer[Ranked] = cast(cython.pointer[Ranked], memory.extend(16 * self.count))
+        count: size_t = 0
+        page: size_t
+        for page in range(self.count):
+            if self.linked[page]:
+                pairs[count] = Ranked(ranks[page], load64(self.names.at(page).data))
+                count += 1
+        with cython.nogil:
+            qsort(pairs, count, 16, _compare)
+        view = memoryview(memory.data[: 16 * count])
+        return view.cast("q")[1::2], view.cast("d")[::2]
 
 
-def _take(cursor: sqlite3.Cursor) -> list[Any]:
-    rows, size = [], 0
-    for targets, *others in cursor:
-        steps = unpack_targets(targets)
-        rows.append((steps, *others))
-        size += len(steps) + 4
-        if size >= _BATCH_BYTES:
-            break
-    return rows
+@cfunc
+@cython.exceptval(check=False)
+def _take_line(lines: cython.pointer[Text]) -> Text:
+    line: Text = Text(lines.data, 0)
+    while line.size < lines.size and line.data[line.size] != cast(u8, ord("\n")):
+        line.size += 1
+    taken: size_t = min(line.size + 1, lines.size)
+    lines[0] = Text(lines.data + taken, lines.size - taken)
+    return line
 
 
-def _texts(rows: Iterator[tuple[int, bytes, int]]) -> list[str]:
-    repeated = ([decode_string(text)] * min(uses, MAX_ANCHOR_REPEATS) for _, text, uses in rows)
-    return list(islice(chain.from_iterable(repeated), MAX_ANCHORS))
+@cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _compare(one: cython.p_const_void, other: cython.p_const_void) -> cython.int:
+    left: Ranked = cast(cython.pointer[Ranked], one)[0]
+    right: Ranked = cast(cython.pointer[Ranked], other)[0]
+    if left.rank != right.rank:
+        return -1 if left.rank > right.rank else 1
+    return (left.key > right.key) - (left.key < right.key)

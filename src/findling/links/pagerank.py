@@ -2,61 +2,85 @@
 
 A page without links passes nothing on. Spreading its rank over all pages, as other programs do,
 would only multiply every rank by one factor, and would let a new page move unrelated ones.
+
+Shares are added up as integers, so that no rank depends on the order in which pages were read.
 """
 
-from itertools import pairwise
-from typing import Any
+from array import array
 
-import numpy as np
-from numpy.typing import NDArray
-from scipy.sparse import csc_array
+import cython
+from cython import cast, cfunc, double, exceptval, nogil, size_t
+from cython.cimports.cpython.exc import PyErr_CheckSignals
+from cython.cimports.findling.native.buffer import Buffer
+from cython.cimports.findling.native.machine import i64, prefetch
+from cython.cimports.libc.math import fabs
 
-BLOCK_LINKS = 8_000_000
-"""Links multiplied at once. Each takes 12 bytes of memory."""
-
-MAX_ROUNDS = 10_000
-"""Without damping, ranks can go round a cycle for ever."""
+MAX_ROUNDS = 10_000  # Without damping, ranks can go round a cycle for ever.
+AHEAD = cython.declare(i64, 48)  # Links between asking for a target's sum and adding to it.
 
 
 def pagerank(
-    offsets: NDArray[np.int64],
-    targets: NDArray[np.int32],
-    damping: float = 0.85,
-    iterations: int | None = None,
-    tolerance: float = 1e-4,
-) -> tuple[NDArray[np.float64], int]:
+    offsets: cython.const[i64][::1],
+    targets: cython.const[cython.int][::1],
+    damping: double = 0.85,
+    iterations: object = None,
+    tolerance: double = 1e-4,
+) -> tuple:
     """Give every page's rank, and the number of rounds that were run.
 
     Page i links to `targets[offsets[i]:offsets[i + 1]]`, with no repeat and not to itself.
     `targets` may be a mapped file: it is only read in order.
     """
-    blocks = _blocks(offsets, targets)
-    shares = damping / np.maximum(np.diff(offsets), 1)
-    ranks = np.ones(len(shares))
+    count: size_t = offsets.shape[0] - 1
+    # The ranks never add up to more than the number of pages, so no sum overflows.
+    scale: double = 2.0 ** (62 - len(offsets).bit_length())
+    result = array("d", [1.0]) * count
+    ranks: double[::1] = result
+    memory: Buffer = Buffer()
+    sums: cython.pointer[i64] = cast(cython.pointer[i64], memory.zeros(8 * count))
     rounds = 0
     while rounds < (MAX_ROUNDS if iterations is None else iterations):
-        previous, passed = ranks, ranks * shares
-        ranks = np.full(len(shares), 1 - damping, np.float64)
-        for pages, matrix in blocks:
-            ranks += matrix @ passed[pages]
+        with cython.nogil:
+            _pass_on(offsets, targets, ranks, damping * scale, sums)
+            moved: double = _collect(sums, 1 - damping, 1 / scale, ranks)
         rounds += 1
-        if iterations is None and np.abs(ranks - previous).max(initial=0) <= tolerance:
+        if iterations is None and moved <= tolerance:
             break
-    return ranks, rounds
+        PyErr_CheckSignals()
+    return result, rounds
 
 
-def _blocks(offsets: NDArray[np.int64], targets: NDArray[np.int32]) -> list[tuple[slice, Any]]:
-    """Cut the adjacency matrix into runs of columns, which share one array of ones."""
-    count = len(offsets) - 1
-    cuts = np.searchsorted(offsets, np.arange(0, offsets[-1], BLOCK_LINKS)).tolist()
-    bounds = sorted({*cuts, count})
-    ones = np.ones(np.diff(offsets[bounds]).max(initial=0))
-    blocks = []
-    for first, end in pairwise(bounds):
-        # Assigned, because the constructor copies a small view of a large array into memory.
-        matrix = csc_array((count, end - first))
-        matrix.indptr = (offsets[first : end + 1] - offsets[first]).astype(np.int32)
-        matrix.indices = targets[offsets[first] : offsets[end]]
-        matrix.data = ones[: len(matrix.indices)]
-        blocks.append((slice(first, end), matrix))
-    return blocks
+@cfunc
+@nogil
+@exceptval(check=False)
+def _pass_on(
+    offsets: cython.const[i64][::1],
+    targets: cython.const[cython.int][::1],
+    ranks: double[::1],
+    factor: double,
+    sums: cython.pointer[i64],
+) -> cython.void:
+    last: i64 = targets.shape[0] - 1
+    page: size_t
+    link: i64
+    for page in range(ranks.shape[0]):
+        first: i64 = offsets[page]
+        end: i64 = offsets[page + 1]
+        share: i64 = cast(i64, ranks[page] * factor / max(end - first, 1))
+        for link in range(first, end):
+            prefetch(sums + targets[min(link + AHEAD, last)])
+            sums[targets[link]] += share
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _collect(sums: cython.pointer[i64], least: double, unit: double, ranks: double[::1]) -> double:
+    """Turn the sums into ranks and clear them. Returns the furthest that a rank moved."""
+    moved: double = 0
+    page: size_t
+    for page in range(ranks.shape[0]):
+        rank: double = least + sums[page] * unit
+        moved = max(moved, fabs(rank - ranks[page]))
+        ranks[page], sums[page] = rank, 0
+    return moved

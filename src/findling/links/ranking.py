@@ -1,50 +1,59 @@
 """Ranking the stored graph, for the engine and for people.
 
-NumPy and SciPy are imported late: a run that changed no link should not wait for them.
+The kernels are imported late: a run that changed no link should not wait for them.
 """
 
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
-from findling.decoding import decode_string
+from findling.decoding import decode_string, encode_string
 from findling.errors import UsageError
-from findling.links.store import key_of
+from findling.links import store
+from findling.storage.annotations import key_of
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
     from findling.index import Index
-    from findling.links.graph import Graph
 
 TOLERANCE = 1e-4
+TALLY_BYTES = 64 << 20
+IDS_AT_ONCE = 250_000
+BLOCKS_A_COMMIT = 64
+
+_Order = tuple[int, Sequence[int], Sequence[float]]
+"""The rounds that were run, and the keys and the ranks of the linked pages."""
+
+_latest: WeakKeyDictionary[Index, tuple[object, _Order]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
 class Ranking:
     """The PageRank of every page that links to another or is linked to."""
 
-    iterations: int
     _index: Index
-    _keys: NDArray[np.int64] | tuple[()] = ()
-    _ranks: NDArray[np.float64] | tuple[()] = ()
+    iterations: int
+    _keys: Sequence[int]
+    _ranks: Sequence[float]
 
     def __len__(self) -> int:
         return len(self._keys)
 
     def pages(self, limit: int | None = None, offset: int = 0) -> Iterator[tuple[str, float]]:
         """Ids with their ranks, highest first."""
-        span = slice(offset, None if limit is None else offset + limit)
-        with closing(self._index.connect()) as db:
+        end = len(self) if limit is None else min(offset + limit, len(self))
+        for first in range(offset, end, IDS_AT_ONCE):
+            span = slice(first, min(first + IDS_AT_ONCE, end))
+            with _snapshot(self._index) as db:
+                ids = {key_of(id): id for (id,) in store.fetch(db, self._keys[span])}
             for key, rank in zip(self._keys[span], self._ranks[span], strict=True):
-                found = db.execute("SELECT id FROM link_pages WHERE key = ?", (int(key),))
-                for (id,) in found.fetchall():
-                    yield decode_string(id), float(rank)
+                if key in ids:
+                    yield decode_string(ids[key]), rank
 
 
 def rank_pages(
@@ -53,31 +62,31 @@ def rank_pages(
     iterations: int | None = None,
     tolerance: float | None = None,
 ) -> Ranking:
-    """Compute the ranks afresh. Those that searches use are left as they are."""
+    """Rank the links as they are now. The ranks that searches use are left as they are.
+
+    The answer is remembered until a link changes or the question does.
+    """
     damping = index.settings.damping if damping is None else damping
     tolerance = TOLERANCE if tolerance is None else tolerance
     _check(damping, iterations, tolerance)
     with _snapshot(index) as db:
-        if (graph := _graph(db)) is None:
-            return Ranking(0, index)
-        ranks, linked, rounds = _rank(graph, index, damping, iterations, tolerance)
-    keys, ranks = graph.keys[linked], ranks[linked]
-    order = (-ranks).argsort(kind="stable")
-    return Ranking(rounds, index, keys[order], ranks[order])
+        (version,) = db.execute("SELECT version FROM link_state").fetchone()
+        question = version, damping, iterations, tolerance
+        known = _latest.get(index)
+        if not known or known[0] != question:
+            known = _latest[index] = question, _order(index, db, damping, iterations, tolerance)
+    return Ranking(index, *known[1])
 
 
 def refresh(index: Index) -> bool:
     """Give the engine new ranks and anchor texts if the links have changed, and say if they had."""
+    _compact(index)
     damping = index.settings.damping
     with _snapshot(index) as db:
         version, ranked, damped = db.execute("SELECT * FROM link_state").fetchone()
         if version == ranked and damped in (None, damping):
             return False
-        pages: Iterable[tuple[str, float, list[str]]] = ()
-        if graph := _graph(db):
-            ranks, linked, _ = _rank(graph, index, damping, None, TOLERANCE)
-            pages = _linked_pages(db, ranks, linked, graph.incoming_anchors())
-        with index.transaction() as transaction:
+        with _linked_pages(index, db, damping) as pages, index.transaction() as transaction:
             # Another run may have ranked a later version while this one was computing.
             if transaction.db.execute(
                 "UPDATE link_state SET ranked = :version, damping = :damping"
@@ -90,19 +99,28 @@ def refresh(index: Index) -> bool:
 
 def links_among(index: Index, ids: Iterable[str]) -> list[tuple[str, str]]:
     """The links that have both ends among these pages."""
-    import numpy as np
-
+    chosen = {key_of(encode_string(id)): id for id in ids}
     with _snapshot(index) as db:
-        if (graph := _graph(db)) is None:
-            return []
-        ids = list(ids)
-        numbers = graph.number(np.array([key_of(id) for id in ids], np.int64)).tolist()
-        chosen = {number: id for number, id in zip(numbers, ids, strict=True) if number >= 0}
-        return [
-            (id, chosen[target])
-            for page, id in chosen.items()
-            for target in sorted(graph.targets(page) & chosen.keys())
-        ]
+        pages = {key_of(id): targets for id, targets in store.fetch(db, chosen, "targets")}
+        ends = {key: _destinations(db, array("q", targets)) for key, targets in pages.items()}
+    return [
+        (chosen[source], chosen[target])
+        for source in chosen
+        for target in pages
+        if target != source and target in ends.get(source, ())
+    ]
+
+
+def _destinations(db: sqlite3.Connection, keys: Sequence[int]) -> set[int]:
+    """These keys, and all those that they are aliases of."""
+    rows = db.execute(
+        """WITH RECURSIVE reached (name) AS (
+               SELECT value FROM json_each(?)
+               UNION SELECT target FROM reached JOIN link_aliases ON key = name)
+           SELECT name FROM reached""",
+        (str(list(keys)),),
+    )
+    return {key for (key,) in rows}
 
 
 def _check(damping: float, iterations: int | None, tolerance: float) -> None:
@@ -123,39 +141,55 @@ def _snapshot(index: Index) -> Iterator[sqlite3.Connection]:
         yield db
 
 
-def _graph(db: sqlite3.Connection) -> Graph | None:
-    """The graph, unless no page has a link."""
-    if not db.execute("SELECT 1 FROM link_pages WHERE length(targets) LIMIT 1").fetchall():
-        return None
+def _compact(index: Index) -> None:
+    with _snapshot(index) as db:
+        blocks = store.untidy_blocks(db)
+    for first in range(0, len(blocks), BLOCKS_A_COMMIT):
+        with index.transaction() as transaction:
+            store.compact(transaction.db, blocks[first : first + BLOCKS_A_COMMIT])
+
+
+def _order(
+    index: Index, db: sqlite3.Connection, damping: float, iterations: int | None, tolerance: float
+) -> _Order:
+    if not store.has_links(db):
+        return 0, (), ()
     from findling.links.graph import Graph
+    from findling.links.pagerank import pagerank
 
-    return Graph(db)
-
-
-def _rank(
-    graph: Graph, index: Index, damping: float, iterations: int | None, tolerance: float
-) -> tuple[NDArray[np.float64], NDArray[np.bool_], int]:
-    """Each page's rank, whether it is at either end of a link, and the number of rounds."""
-    from findling.links.pagerank import BLOCK_LINKS, pagerank
-
-    offsets, targets = graph.adjacency(index.path)
-    linked = offsets[1:] > offsets[:-1]
-    for start in range(0, len(targets), BLOCK_LINKS):
-        linked[targets[start : start + BLOCK_LINKS]] = True
-    ranks, rounds = pagerank(offsets, targets, damping, iterations, tolerance)
-    return ranks, linked, rounds
+    graph = Graph(db, index.path, None)
+    ranks, rounds = pagerank(graph.offsets, graph.targets, damping, iterations, tolerance)
+    return rounds, *graph.order(ranks)
 
 
+@contextmanager
 def _linked_pages(
+    index: Index, db: sqlite3.Connection, damping: float
+) -> Iterator[Iterable[tuple[str, float, list[str]]]]:
+    """Do the slow part now, which needs no lock, and give what `set_links` takes."""
+    if not store.has_links(db):
+        yield ()
+        return
+    from findling.links.anchors import AnchorTally
+    from findling.links.graph import Graph
+    from findling.links.pagerank import pagerank
+
+    with closing(AnchorTally(index.path, TALLY_BYTES)) as anchors:
+        graph = Graph(db, index.path, anchors)
+        ranks, _ = pagerank(graph.offsets, graph.targets, damping, None, TOLERANCE)
+        yield _join(db, ranks, graph.linked, anchors.by_page())
+
+
+def _join(
     db: sqlite3.Connection,
-    ranks: NDArray[np.float64],
-    linked: NDArray[np.bool_],
-    anchors: Iterator[tuple[int, list[str]]],
+    ranks: Sequence[float],
+    linked: Sequence[int],
+    anchors: Iterator[tuple[int, bytes]],
 ) -> Iterator[tuple[str, float, list[str]]]:
-    anchored, texts = next(anchors, (-1, []))
-    for page, (id,) in enumerate(db.execute("SELECT id FROM link_pages ORDER BY key")):
+    anchored, lines = next(anchors, (-1, b""))
+    for page, (id,) in enumerate(store.scan(db, "id")):
         if page == anchored:
-            yield decode_string(id), float(ranks[page]), texts
-            anchored, texts = next(anchors, (-1, []))
+            yield decode_string(id), ranks[page], [decode_string(lines)]
+            anchored, lines = next(anchors, (-1, b""))
         elif linked[page]:
-            yield decode_string(id), float(ranks[page]), []
+            yield decode_string(id), ranks[page], []

@@ -1,46 +1,57 @@
-"""The stored link graph: one catalog row for each page, holding all its outgoing links.
+"""The stored link graph: a log of compressed blocks, each with the links of many pages.
 
 A page is known by its *key*, a 64-bit hash of its id, so a link can be stored before its target has
-been seen. Keys do not compress, so a row names its targets by *serials*, which are given out in the
-order in which keys are first linked to and never change.
+been seen. Pages that were read together share most of their menus and anchor texts, and a block
+holds those once. `link_pages` names the block that has a page's present links. A block that still
+holds earlier ones is *stale*, until `compact` writes it again.
 """
 
-import json
 import sqlite3
-import zlib
 from array import array
-from collections.abc import Iterable
-from itertools import chain
-from operator import sub
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import accumulate, compress, pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 from xxhash import xxh3_64_intdigest
 
 from findling.decoding import encode_string
+from findling.storage import bulk, store
+from findling.storage.annotations import key_of
+from findling.storage.catalog import FILE_NAME
 
-MAX_ANCHOR_CHARACTERS = 300
+BLOCK_BYTES = 1 << 20
+"""Before compression. Finding one page's links takes its whole block."""
+MAX_SMALL_BLOCKS = 32
 
+_MOST_COLUMN_BYTES = 1 << 32
 _SCHEMA = (
     """CREATE TABLE IF NOT EXISTS link_pages (
-        key INTEGER PRIMARY KEY, id BLOB NOT NULL, targets BLOB NOT NULL, anchors BLOB NOT NULL)""",
-    """CREATE TABLE IF NOT EXISTS link_serials (
-        serial INTEGER PRIMARY KEY, key INTEGER NOT NULL UNIQUE)""",
+        key INTEGER PRIMARY KEY, digest INTEGER NOT NULL, block INTEGER NOT NULL)""",
+    # Apart from the columns, so that marking a block does not write it again.
+    """CREATE TABLE IF NOT EXISTS link_blocks (
+        number INTEGER PRIMARY KEY, size INTEGER, links INTEGER, stale INTEGER)""",
+    """CREATE TABLE IF NOT EXISTS link_columns (
+        block INTEGER PRIMARY KEY, id BLOB, targets BLOB, anchors BLOB)""",
     "CREATE TABLE IF NOT EXISTS link_aliases (key INTEGER PRIMARY KEY, target INTEGER NOT NULL)",
     # `version` rises with every change. The engine holds the ranks of version `ranked`.
+    # It begins anywhere, so that a rebuilt catalog does not repeat the versions of the lost one.
     "CREATE TABLE IF NOT EXISTS link_state (version INTEGER, ranked INTEGER, damping REAL)",
-    "INSERT INTO link_state SELECT 0, 0, NULL WHERE NOT EXISTS (SELECT 1 FROM link_state)",
+    "INSERT INTO link_state SELECT random() >> 8, NULL, NULL"
+    " WHERE NOT EXISTS (SELECT 1 FROM link_state)",
+    "UPDATE link_state SET ranked = version WHERE ranked IS NULL",
 )
 
 
 class Outlinks(NamedTuple):
-    """A page's links. Workers pack them, which leaves the committer little to do."""
+    """A page's links. The fields are also the columns of a block."""
 
-    key: int
     id: bytes
-    targets: "array[int]"
-    """The key of each link's target."""
+    targets: bytes
+    """The key of each link's target, as a u64."""
     anchors: bytes
-    """The text of each link, one a line, compressed."""
+    """The text of each link, and a line feed after it."""
 
 
 def create_tables(db: sqlite3.Connection) -> None:
@@ -48,49 +59,25 @@ def create_tables(db: sqlite3.Connection) -> None:
         db.execute(statement)
 
 
-def key_of(id: str) -> int:
-    return xxh3_64_intdigest(encode_string(id)) - 2**63  # SQLite's integers are signed.
-
-
-def pack(id: str, links: Iterable[tuple[str, str]]) -> Outlinks:
-    """Make the row of a page from its links, each a target's id and an anchor text."""
-    distinct = [link for link in dict.fromkeys(links) if link[0] != id]
-    targets = array("q", [key_of(target) for target, _ in distinct])
-    lines = "\n".join([text[:MAX_ANCHOR_CHARACTERS].replace("\n", " ") for _, text in distinct])
-    anchors = zlib.compress(encode_string(lines)) if distinct else b""
-    return Outlinks(key_of(id), encode_string(id), targets, anchors)
-
-
-def unpack_anchors(anchors: bytes) -> list[bytes]:
-    return zlib.decompress(anchors).split(b"\n") if anchors else []
-
-
-def unpack_targets(targets: bytes) -> bytes:
-    """Each serial less the one before it, as int32. In a menu, that is mostly 1."""
-    return zlib.decompress(targets) if targets else b""
-
-
 def record(db: sqlite3.Connection, pages: Iterable[Outlinks]) -> None:
-    """Store these pages in place of their earlier rows. Only a stored page can be linked to."""
-    pages = list(pages)
-    serials = _serials(db, chain.from_iterable(page.targets for page in pages))
-    _change(db, "DELETE FROM link_aliases WHERE key = ?", ((page.key,) for page in pages))
-    _change(
-        db,
-        """INSERT INTO link_pages VALUES (?, ?, ?, ?) ON CONFLICT (key) DO UPDATE
-           SET targets = excluded.targets, anchors = excluded.anchors
-           WHERE (targets, anchors) != (excluded.targets, excluded.anchors)""",
-        ((key, id, _pack_targets(keys, serials), anchors) for key, id, keys, anchors in pages),
-    )
+    """Store these pages in place of their earlier links. Only a stored page can be linked to."""
+    latest = {key_of(page.id): page for page in pages}
+    _unalias(db, latest)
+    known = dict(_look_up(db, "digest", latest))
+    changed = [page for key, page in latest.items() if known.get(key) != _digest(page)]
+    _remove(db, [key for key, digest in known.items() if digest != _digest(latest[key])])
+    if changed:
+        _append(db, changed)
+        _advance(db)
 
 
 def alias(db: sqlite3.Connection, pairs: Iterable[tuple[str, str]]) -> None:
     """Count links to the first id of each pair as links to the second, as after a redirect."""
-    keys = [(key_of(id), key_of(target)) for id, target in pairs if id != target]
-    _change(db, "DELETE FROM link_pages WHERE key = ?", ((key,) for key, _ in keys))
+    keys = [_keys(pair) for pair in pairs if pair[0] != pair[1]]
+    _remove(db, [key for key, _ in keys])
     _change(
         db,
-        """INSERT INTO link_aliases VALUES (?, ?) ON CONFLICT (key) DO UPDATE
+        """INSERT INTO link_aliases {} ON CONFLICT (key) DO UPDATE
            SET target = excluded.target WHERE target != excluded.target""",
         keys,
     )
@@ -98,25 +85,127 @@ def alias(db: sqlite3.Connection, pairs: Iterable[tuple[str, str]]) -> None:
 
 def forget(db: sqlite3.Connection, ids: Iterable[str]) -> None:
     """Take pages out of the graph. Links to them count again if they come back."""
-    _change(db, "DELETE FROM link_pages WHERE key = ?", ((key_of(id),) for id in ids))
+    _remove(db, _keys(ids))
 
 
 def unalias(db: sqlite3.Connection, ids: Iterable[str]) -> None:
-    _change(db, "DELETE FROM link_aliases WHERE key = ?", ((key_of(id),) for id in ids))
+    _unalias(db, _keys(ids))
 
 
-def _serials(db: sqlite3.Connection, keys: Iterable[int]) -> dict[int, int]:
-    listed = [json.dumps(list(dict.fromkeys(keys)))]
-    db.execute("INSERT OR IGNORE INTO link_serials (key) SELECT value FROM json_each(?)", listed)
-    query = "SELECT value, serial FROM json_each(?) JOIN link_serials ON link_serials.key = value"
-    return dict(db.execute(query, listed))
+def has_links(db: sqlite3.Connection) -> bool:
+    return bool(db.execute("SELECT 1 FROM link_blocks WHERE links LIMIT 1").fetchall())
 
 
-def _pack_targets(keys: Iterable[int], serials: dict[int, int]) -> bytes:
-    listed = list(map(serials.__getitem__, keys))
-    return zlib.compress(array("i", map(sub, listed, [0, *listed])), 1) if listed else b""
+def scan(db: sqlite3.Connection, *columns: str) -> Iterator[tuple[bytes, ...]]:
+    """These columns of every page, always in the same order within one transaction."""
+    for block, stale in db.execute("SELECT number, stale FROM link_blocks ORDER BY 1").fetchall():
+        yield from _present(db, block, columns) if stale else _read(db, block, columns)
 
 
-def _change(db: sqlite3.Connection, statement: str, rows: Iterable[tuple[object, ...]]) -> None:
-    if db.executemany(statement, rows).rowcount > 0:
-        db.execute("UPDATE link_state SET version = version + 1")
+def fetch(
+    db: sqlite3.Connection, keys: Collection[int], *columns: str
+) -> Iterator[tuple[bytes, ...]]:
+    """The id and these columns of the pages with these keys, in any order."""
+    wanted: dict[int, set[int]] = defaultdict(set)
+    for key, block in _look_up(db, "block", keys):
+        wanted[block].add(key)
+    for block, chosen in wanted.items():
+        yield from (row for row in _read(db, block, ("id", *columns)) if key_of(row[0]) in chosen)
+
+
+def untidy_blocks(db: sqlite3.Connection) -> list[int]:
+    """The stale blocks, and the small ones once they have piled up."""
+    blocks = db.execute("SELECT number, size, stale FROM link_blocks ORDER BY 1").fetchall()
+    small = {number for number, size, _ in blocks if size < BLOCK_BYTES / 4}
+    piled = small if len(small) > MAX_SMALL_BLOCKS else set()
+    return [number for number, _, stale in blocks if stale or number in piled]
+
+
+def compact(db: sqlite3.Connection, blocks: Iterable[int]) -> None:
+    """Write these blocks again, so that nothing is left of the pages that have gone from them."""
+    pages: list[Outlinks] = []
+    for block in blocks:
+        if db.execute("DELETE FROM link_blocks WHERE number = ?", (block,)).rowcount:
+            pages += map(Outlinks._make, _present(db, block, Outlinks._fields))
+            db.execute("DELETE FROM link_columns WHERE block = ?", (block,))
+    _append(db, pages)
+
+
+def _append(db: sqlite3.Connection, pages: Sequence[Outlinks]) -> None:
+    first = size = 0
+    for end, page in enumerate(pages, 1):
+        size += len(page.id) + len(page.targets) + len(page.anchors)
+        if size >= BLOCK_BYTES or end == len(pages):
+            _write(db, pages[first:end], size)
+            first, size = end, 0
+
+
+def _write(db: sqlite3.Connection, pages: Sequence[Outlinks], size: int) -> None:
+    links = sum(len(page.targets) for page in pages) // 8
+    block = db.execute("INSERT INTO link_blocks VALUES (NULL, ?, ?, 0)", (size, links)).lastrowid
+    columns = map(_pack_column, zip(*pages, strict=True))
+    db.execute("INSERT INTO link_columns VALUES (?, ?, ?, ?)", (block, *columns))
+    rows = sorted((key_of(page.id), _digest(page), block) for page in pages)
+    bulk.run(db, "REPLACE INTO link_pages {}", rows)
+
+
+def _read(
+    db: sqlite3.Connection, block: int, columns: Sequence[str]
+) -> Iterator[tuple[bytes, ...]]:
+    query = f"SELECT {', '.join(columns)} FROM link_columns WHERE block = ?"
+    return zip(*map(_unpack_column, db.execute(query, (block,)).fetchone()), strict=True)
+
+
+def _present(
+    db: sqlite3.Connection, block: int, columns: Sequence[str]
+) -> Iterator[tuple[bytes, ...]]:
+    """Those rows of a block that have been neither replaced nor forgotten."""
+    keys = [key_of(id) for (id,) in _read(db, block, ["id"])]
+    places = dict(_look_up(db, "block", keys))
+    return compress(_read(db, block, columns), [places.get(key) == block for key in keys])
+
+
+def _pack_column(values: Sequence[bytes]) -> bytes:
+    sizes = array("I", [len(values), *map(len, values)])
+    return store.compress(b"".join([sizes, *values]))
+
+
+def _unpack_column(packed: bytes) -> list[bytes]:
+    data = store.decompress(packed, _MOST_COLUMN_BYTES, Path(FILE_NAME))
+    first = 4 + 4 * int.from_bytes(data[:4], "little")
+    bounds = accumulate(array("I", data[4:first]), initial=first)
+    return [data[start:end] for start, end in pairwise(bounds)]
+
+
+def _keys(ids: Iterable[str]) -> list[int]:
+    return [key_of(encode_string(id)) for id in ids]
+
+
+def _digest(page: Outlinks) -> int:
+    return xxh3_64_intdigest(page.anchors, xxh3_64_intdigest(page.targets)) >> 1
+
+
+def _look_up(db: sqlite3.Connection, column: str, keys: Iterable[int]) -> Iterator[tuple[int, int]]:
+    query = f"SELECT value, {column} FROM json_each(?) JOIN link_pages ON link_pages.key = value"
+    return db.execute(query, (str(list(keys)),))
+
+
+def _remove(db: sqlite3.Connection, keys: Sequence[int]) -> None:
+    if keys and (places := dict(_look_up(db, "block", keys))):
+        db.executemany("UPDATE link_blocks SET stale = 1 WHERE number = ?", zip({*places.values()}))
+        _change(db, "DELETE FROM link_pages WHERE key IN ({})", zip(places))
+
+
+def _unalias(db: sqlite3.Connection, keys: Iterable[int]) -> None:
+    _change(db, "DELETE FROM link_aliases WHERE key IN ({})", zip(keys))
+
+
+def _change(db: sqlite3.Connection, statement: str, rows: Iterable[Sequence[int]]) -> None:
+    before = db.total_changes
+    bulk.run(db, statement, rows)
+    if db.total_changes > before:
+        _advance(db)
+
+
+def _advance(db: sqlite3.Connection) -> None:
+    db.execute("UPDATE link_state SET version = version + 1")

@@ -4,15 +4,28 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from findling.decoding import decode_string, encode_string
-from findling.sources.ledger import Ledger
+from findling.sources.ledger import Key, Ledger, item_key, root_of
 from findling.sources.source import Kind, Skip, Source
+from findling.storage import bulk
 
 if TYPE_CHECKING:
     from findling.storage.transaction import Transaction
     from findling.storage.workshop import Draft, Workshop
+
+# Given the bare VALUES of several columns, SQLite would not use an index.
+_LISTED = "IN (SELECT column1, column2 FROM ({}))"
+
+
+class Yield(NamedTuple):
+    """What came of reading an item."""
+
+    item: str
+    ids: Iterable[str]
+    stamp: str | None
+    skips: Iterable[Skip] = ()
 
 
 class Commit(Ledger):
@@ -44,45 +57,55 @@ class Commit(Ledger):
         stamp: str | None,
         skips: Iterable[Skip] = (),
     ) -> None:
-        """Record that an item now yields just these documents and skips.
+        self.hold_all(source, [Yield(item, ids, stamp, skips)])
 
-        An id that came from another item of the same source passes to this one.
+    def hold_all(self, source: Source, yields: Iterable[Yield]) -> None:
+        """Record that these items now yield just these documents and skips.
+
+        An id that came from another item of the same source passes to its new one.
         """
-        key = source.number, encode_string(item)
-        self._release(key)
-        self.db.executemany(
-            "INSERT OR REPLACE INTO holdings VALUES (?, ?, ?)",
-            ((encode_string(id), *key) for id in ids),
-        )
-        self.keep(source, item, stamp, skips)
+        latest = {item_key(source, one.item): one for one in yields}
+        self._release(list(latest))
+        self._forget_skips(latest)
+        self._write(source, latest, mark_own=True)
+
+    def hold_part(self, source: Source, part: Yield, *, first: bool, last: bool) -> None:
+        """Hold an item that is read over several commits. Its old documents serve till the last."""
+        key = item_key(source, part.item)
+        where = "WHERE source = ? AND item = ?"
+        if first:
+            self.db.execute(f"REPLACE INTO holdings SELECT *, 1 FROM own_holdings {where}", key)
+            self.db.execute(f"UPDATE holdings SET stale = 1 {where}", key)
+            self._forget_skips([key])
+        self._write(source, {key: part}, mark_own=False)
+        if last:
+            gone = self.db.execute(f"DELETE FROM holdings {where} AND stale RETURNING id", key)
+            self._released.update(id for (id,) in gone)
 
     def keep(
         self, source: Source, item: str, stamp: str | None, skips: Iterable[Skip] = ()
     ) -> None:
         """Replace an item's stamp and skips, and let it keep whatever documents it has."""
-        key = source.number, encode_string(item)
+        key = item_key(source, item)
         self.db.execute(
-            "INSERT INTO items VALUES (?1, ?2, ?3, 0) ON CONFLICT DO UPDATE SET stamp = ?3",
+            """INSERT INTO items (source, name, stamp) VALUES (?, ?, ?)
+               ON CONFLICT DO UPDATE SET stamp = excluded.stamp""",
             (*key, stamp),
         )
-        self.db.execute("DELETE FROM skips WHERE source = ? AND item = ?", key)
-        for skip in skips:
-            self.db.execute(
-                "INSERT INTO skips VALUES (?, ?, ?, ?, ?)",
-                (*key, encode_string(skip.id), str(skip.reason), encode_string(skip.detail)),
-            )
+        self._forget_skips([key])
+        self._add_skips((key, skip) for skip in skips)
 
     def drop(self, source: Source, item: str) -> None:
         """Forget an item. Its documents go, unless another source holds them."""
-        key = source.number, encode_string(item)
-        self._release(key)
-        self.db.execute("DELETE FROM skips WHERE source = ? AND item = ?", key)
+        key = item_key(source, item)
+        self._release([key])
+        self._forget_skips([key])
         self.db.execute("DELETE FROM items WHERE source = ? AND name = ?", key)
 
     def set_offline(self, source: Source, item: str, offline: bool) -> None:
         changed = self.db.execute(
             "UPDATE items SET offline = ?1 WHERE source = ?2 AND name = ?3 AND offline != ?1",
-            (offline, source.number, encode_string(item)),
+            (offline, *item_key(source, item)),
         )
         if changed.rowcount:
             self.transaction.set_offline(self.held(source, item), offline)
@@ -102,21 +125,67 @@ class Commit(Ledger):
 
     def delete_orphans(self) -> list[str]:
         """Delete the documents that this commit released and that no source holds any more."""
-        held = "SELECT 1 FROM holdings WHERE id = ?"
-        orphans = [
-            decode_string(id)
-            for id in self._released
-            if not self.db.execute(held, (id,)).fetchone()
-        ]
+        released = list(map(decode_string, self._released))
+        held = {id for id, _, _ in self.holdings(released)}
+        orphans = [id for id in released if id not in held]
         if orphans:
             self.transaction.delete(orphans)
         return orphans
 
-    def _release(self, key: tuple[int, bytes]) -> None:
-        rows = self.db.execute("SELECT id FROM holdings WHERE source = ? AND item = ?", key)
-        if ids := [id for (id,) in rows]:
-            self._released.update(ids)
-            self.db.execute("DELETE FROM holdings WHERE source = ? AND item = ?", key)
+    def _write(self, source: Source, yields: dict[Key, Yield], mark_own: bool) -> None:
+        root = root_of(source)
+        holders = {encode_string(id): key for key, one in yields.items() for id in one.ids}
+        # Where the root is empty, an id would not lead to the sources that may hold it.
+        named = {
+            id: (source.number, id[len(root) :]) for id in holders if root and id.startswith(root)
+        }
+        own = {key: id for id, key in named.items() if mark_own and holders[id] == key}
+        bulk.run(
+            self.db,
+            """INSERT INTO items (source, name, stamp, own) {}
+               ON CONFLICT DO UPDATE SET stamp = excluded.stamp, own = excluded.own""",
+            ((*key, one.stamp, key in own) for key, one in yields.items()),
+        )
+        for id in own.values():
+            del holders[id], named[id]
+        bulk.run(
+            self.db,
+            "REPLACE INTO holdings (id, source, item) {}",
+            ((id, *key) for id, key in holders.items()),
+        )
+        # An archive's member and a file can have the same id.
+        bulk.run(
+            self.db, f"UPDATE items SET own = 0 WHERE (source, name) {_LISTED}", named.values()
+        )
+        bulk.run(
+            self.db,
+            f"DELETE FROM holdings WHERE (id, source) {_LISTED}",
+            ((id, source.number) for id in own.values()),
+        )
+        self._add_skips((key, skip) for key, one in yields.items() for skip in one.skips)
+
+    def _release(self, keys: Sequence[Key]) -> None:
+        """The caller then deletes these items, or says anew which hold their own ids."""
+        rows = bulk.run(
+            self.db, f"DELETE FROM holdings WHERE (source, item) {_LISTED} RETURNING id", keys
+        )
+        rows += bulk.run(
+            self.db, f"SELECT id FROM own_holdings WHERE (source, item) {_LISTED}", keys
+        )
+        self._released.update(id for (id,) in rows)
+
+    def _forget_skips(self, keys: Iterable[Key]) -> None:
+        bulk.run(self.db, f"DELETE FROM skips WHERE (source, item) {_LISTED}", keys)
+
+    def _add_skips(self, skips: Iterable[tuple[Key, Skip]]) -> None:
+        bulk.run(
+            self.db,
+            "INSERT INTO skips {}",
+            (
+                (*key, encode_string(skip.id), str(skip.reason), encode_string(skip.detail))
+                for key, skip in skips
+            ),
+        )
 
     def _set(self, source: Source, column: str, value: object) -> None:
         self.db.execute(f"UPDATE sources SET {column} = ? WHERE number = ?", (value, source.number))

@@ -26,8 +26,8 @@ _SCHEMA = (
     """CREATE TABLE segments (
         name TEXT PRIMARY KEY, place INTEGER NOT NULL, deleted BLOB, overlay TEXT)""",
     """CREATE TABLE annotations (
-        id BLOB PRIMARY KEY, rank REAL NOT NULL DEFAULT 0, anchors BLOB NOT NULL DEFAULT x'',
-        offline INTEGER NOT NULL DEFAULT 0)""",
+        key INTEGER PRIMARY KEY, rank INTEGER NOT NULL DEFAULT 0,
+        anchors BLOB NOT NULL DEFAULT x'', offline INTEGER NOT NULL DEFAULT 0)""",
 )
 
 
@@ -139,6 +139,7 @@ class Catalog:
             draft.touch(0o600)
             db = sqlite3.connect(draft)
             try:
+                db.execute("PRAGMA auto_vacuum = FULL")  # Each commit gives its free pages back.
                 with db:
                     db.execute("BEGIN")
                     for statement in _SCHEMA:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from findling.decoding import decode_string
 from findling.errors import DamagedIndexError
+from findling.storage import annotations
 from findling.storage.catalog import Catalog, Entry, read_commit
 from findling.storage.lexicon import Lexicon
 from findling.storage.mapped import MappedFile, Offsets
@@ -16,7 +17,7 @@ from findling.storage.record import decode_record
 from findling.storage.segment import SegmentFiles, TermFile
 from findling.storage.snapshot import deletions, open_segment
 from findling.storage.store import BLOCK, Store
-from findling.storage.transaction import Transaction, advance, read_annotation, remove_garbage
+from findling.storage.transaction import Transaction, advance, remove_garbage
 from findling.storage.workshop import new_name, open_workshop
 from findling.storage.writer import StoredRecord
 
@@ -70,8 +71,7 @@ def _verify_catalog(catalog: Catalog) -> list[Entry]:
         (verdict,) = db.execute("PRAGMA integrity_check(1)").fetchone()
         if verdict != "ok":
             raise DamagedIndexError(catalog.path, verdict)
-        for row in db.execute("SELECT rank, anchors, offline FROM annotations"):
-            read_annotation(catalog, *row)
+        annotations.verify(catalog, db)
     entries = _entries(catalog)
     for entry in entries:
         deletions(catalog, entry)

@@ -6,20 +6,20 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import chain
 
 from findling.decoding import encode_string
-from findling.errors import DamagedIndexError, StorageError
+from findling.errors import StorageError
 from findling.platform import sync_folder
+from findling.storage import annotations
 from findling.storage.catalog import Catalog, Entry, read_commit
 from findling.storage.docset import DocSet
-from findling.storage.segment import RANK_UNIT, SegmentFiles
+from findling.storage.segment import SegmentFiles
 from findling.storage.selection import ids_among, shared_ids
 from findling.storage.snapshot import Snapshot, deletions
-from findling.storage.store import compress, decompress
+from findling.storage.store import compress
 from findling.storage.workshop import Draft, Workshop, new_name
 from findling.storage.writer import write_overlay
-
-_MOST_ANCHOR_BYTES = 1 << 30  # For one document, as for its text.
 
 
 @dataclass
@@ -79,30 +79,30 @@ class Transaction:
         keys = list(map(encode_string, ids))
         for segment in self.segments.values() if keys else ():
             segment.deleted |= ids_among(segment.files.ids, keys)
-        if self.db.execute("SELECT 1 FROM annotations").fetchone():
-            self.db.executemany("DELETE FROM annotations WHERE id = ?", zip(keys))
+        annotations.forget(self.db, keys)
 
     def set_offline(self, ids: Iterable[str], offline: bool) -> None:
         """Mark documents whose originals cannot be reached. The mark outlasts replacement."""
-        mark = """INSERT INTO annotations (id, offline) VALUES (?, 1)
-            ON CONFLICT DO UPDATE SET offline = 1 WHERE NOT offline"""
-        unmark = "UPDATE annotations SET offline = 0 WHERE id = ? AND offline"
-        for key in map(encode_string, ids):
-            if self.db.execute(mark if offline else unmark, (key,)).rowcount:
-                for segment in self.segments.values():
-                    segment.overlay_is_stale |= segment.files.ids.find(key) >= 0
+        for id in map(encode_string, ids):
+            if annotations.set_offline(self.db, id, offline):
+                self._touch(id)
 
     def set_links(self, pages: Iterable[tuple[str, float, Sequence[str]]]) -> None:
         """Replace all link data by these ids with their PageRanks and incoming anchor texts."""
-        self.db.execute("DELETE FROM annotations WHERE NOT offline")
-        self.db.execute("UPDATE annotations SET rank = 0, anchors = x''")
-        self.db.executemany(
-            """INSERT INTO annotations (id, rank, anchors) VALUES (?, ?, ?)
-            ON CONFLICT DO UPDATE SET rank = excluded.rank, anchors = excluded.anchors""",
-            ((encode_string(id), rank, _pack_anchors(anchors)) for id, rank, anchors in pages),
-        )
         for segment in self.segments.values():
-            segment.overlay_is_stale = True
+            segment.overlay_is_stale |= segment.overlay is not None
+        encoded = (
+            (self._touch(encode_string(id)), rank, encode_string("\n".join(anchors)))
+            for id, rank, anchors in pages
+        )
+        annotations.set_links(self.db, encoded)
+
+    def _touch(self, id: bytes) -> bytes:
+        """Have the overlay of any segment that holds this id written again."""
+        for segment in self.segments.values():
+            if not segment.overlay_is_stale and segment.files.ids.find(id) >= 0:
+                segment.overlay_is_stale = True
+        return id
 
     def finish(self) -> list[Entry]:
         """Write the new list of segments, once all of their files are durable, and return it."""
@@ -130,46 +130,14 @@ class Transaction:
         return Entry(name, deleted, segment.overlay)
 
     def _write_overlay(self, segment: LiveSegment) -> str | None:
-        rows = sorted(
-            row for row in self._annotated(segment.files) if row[0] not in segment.deleted
-        )
-        if not rows:
+        notes = annotations.notes(self._catalog, self.db, segment.files.ids)
+        live = (note for note in notes if note[0] not in segment.deleted)
+        if (first := next(live, None)) is None:
             return None
         name = f"{new_name()}.overlay"
         path, languages = self._catalog.segments / name, self._catalog.languages
-        write_overlay(path, languages, segment.files.doc_count, self._notes(rows))
+        write_overlay(path, languages, segment.files.doc_count, chain([first], live))
         return name
-
-    def _annotated(self, files: SegmentFiles) -> Iterator[tuple[int, int]]:
-        """Each annotated document with its row, by reading whichever side is shorter."""
-        beyond = "SELECT 1 FROM annotations LIMIT 1 OFFSET ?"
-        if self.db.execute(beyond, (files.doc_count,)).fetchone():
-            for doc in range(files.doc_count):
-                find = "SELECT rowid FROM annotations WHERE id = ?"
-                yield from ((doc, row) for (row,) in self.db.execute(find, (files.ids[doc],)))
-        else:
-            for key, row in self.db.execute("SELECT id, rowid FROM annotations"):
-                if (doc := files.ids.find(key)) >= 0:
-                    yield doc, row
-
-    def _notes(self, rows: list[tuple[int, int]]) -> Iterator[tuple[int, int, bytes, bool]]:
-        read = "SELECT rank, anchors, offline FROM annotations WHERE rowid = ?"
-        for doc, row in rows:
-            yield doc, *read_annotation(self._catalog, *self.db.execute(read, (row,)).fetchone())
-
-
-def read_annotation(
-    catalog: Catalog, rank: object, anchors: object, offline: object
-) -> tuple[int, bytes, bool]:
-    """A row of `annotations`, as an overlay takes it."""
-    if not (isinstance(rank, float) and 0 <= rank < 2**32 and isinstance(anchors, bytes)):
-        raise DamagedIndexError(catalog.path, "its link data is malformed")
-    lines = anchors and decompress(anchors, _MOST_ANCHOR_BYTES, catalog.path)
-    return round(rank / RANK_UNIT), lines, bool(offline)
-
-
-def _pack_anchors(anchors: Sequence[str]) -> bytes:
-    return compress(encode_string("\n".join(anchors))) if anchors else b""
 
 
 def advance(catalog: Catalog, db: sqlite3.Connection) -> None:

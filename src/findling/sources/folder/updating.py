@@ -6,13 +6,13 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from itertools import chain
+from itertools import chain, groupby
 from typing import TYPE_CHECKING
 
 from findling import links
 from findling.extract import Limits, Reason
 from findling.platform import mount_points
-from findling.sources.commit import Commit
+from findling.sources.commit import Commit, Yield
 from findling.sources.folder.backlog import Backlog, Batch
 from findling.sources.folder.focus import Focus
 from findling.sources.folder.reading import Job, Reading, read_files, stamp_of_failure
@@ -105,12 +105,14 @@ class _Pipeline:
         with self._run.commit() as commit:
             self._apply_edits(commit)
             commit.publish(drafts)
-            for job, reading in zip(batch.jobs, readings, strict=False):
-                self._record(commit, job, reading)
+            read = zip(batch.jobs, readings, strict=False)
+            for location, some in groupby(read, lambda pair: pair[0].source):
+                yields = [self._yield(commit, *pair) for pair in some]
+                commit.hold_all(self._sources[location], yields)
             links.record(commit.db, [one.outlinks for one in readings if one.outlinks])
         self._done += len(readings)
 
-    def _record(self, commit: Commit, job: Job, reading: Reading) -> None:
+    def _yield(self, commit: Commit, job: Job, reading: Reading) -> Yield:
         source = self._sources[job.source]
         if reading.missing and self._run.workers.remote and os.path.lexists(job.path):
             raise SourceError(
@@ -126,7 +128,7 @@ class _Pipeline:
             stamp = None  # The fault may be the disk's or the network's, and pass.
         elif reading.skips:
             stamp = stamp_of_failure(job.stamp, self._run.settings)
-        commit.hold(source, job.path, ids, stamp, reading.skips)
+        return Yield(job.path, ids, stamp, reading.skips)
 
     def _commit_edits(self) -> None:
         if self._edits:

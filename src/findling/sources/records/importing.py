@@ -18,7 +18,6 @@ from typing import TYPE_CHECKING
 
 import xxhash
 
-from findling.decoding import decode_string, encode_string
 from findling.document import Document
 from findling.sources.progress import Progress
 from findling.sources.records.columns import BadRow, Chosen, to_document
@@ -26,13 +25,11 @@ from findling.sources.records.rows import Row, open_rows, parse
 from findling.sources.source import Skip, Source, SourceError
 
 if TYPE_CHECKING:
-    from findling.sources.commit import Commit
     from findling.sources.run import Run
     from findling.storage.workshop import Draft, Workshop
 
 BATCH_BYTES = 16 << 20
 BATCH_ROWS = 50_000
-_IDS_A_QUERY = 500
 _POLL_SECONDS = 0.1
 
 
@@ -147,7 +144,7 @@ class _Import:
         drafts, report = batch.future.result()
         with self._run.commit() as commit:
             taken, ours = set[str](), set[str]()
-            for id, holder, item in _holdings(commit, list(report.rows)):
+            for id, holder, item in commit.holdings(list(report.rows)):
                 (ours if holder == self._source.number else taken).add(id)
                 if item.startswith(self._version) and item < batch.item:
                     report.skip_repeat(id, report.rows[id])
@@ -197,12 +194,3 @@ def _batches(rows: Iterator[Row]) -> Iterator[list[Row]]:
             batch, size = [], 0
     if batch:
         yield batch
-
-
-def _holdings(commit: Commit, ids: list[str]) -> Iterator[tuple[str, int, str]]:
-    """The id, source and item of every holding of these ids."""
-    for start in range(0, len(ids), _IDS_A_QUERY):
-        some = list(map(encode_string, ids[start : start + _IDS_A_QUERY]))
-        query = f"SELECT id, source, item FROM holdings WHERE id IN ({','.join('?' * len(some))})"
-        for id, source, item in commit.db.execute(query, some).fetchall():
-            yield decode_string(id), source, decode_string(item)
