@@ -96,6 +96,9 @@ class ClusterWorkers(Cluster):
         task.add_done_callback(partial(self._deliver, delivery))
         return delivery
 
+    def warm_up(self, *modules: str) -> None:
+        """A cluster's workers are running already."""
+
     def _deliver(self, delivery: Future[tuple[list[Draft], Any]], task: Future[Parcel]) -> None:
         try:
             delivery.set_result(self._unpack(task))

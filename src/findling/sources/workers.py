@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import replace
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, Protocol
 
 from findling.platform import core_count
@@ -20,6 +21,8 @@ MEGABYTE = 1 << 20
 PROCESS_BYTES = 64 * MEGABYTE
 """What a worker takes before it writes a segment: Python, the readers and one ordinary file."""
 LEAST_WRITER_BYTES = 16 * MEGABYTE
+_WARM_WORKERS = 2
+"""The others start when there is work for them, which in a polite crawl is never."""
 
 
 class Workers(Protocol):
@@ -28,6 +31,9 @@ class Workers(Protocol):
 
     def submit(self, work: Work, *args: Any) -> Future[tuple[list[Draft], Any]]:
         """Run the work. When the future is done, its drafts are in the run's workshop."""
+
+    def warm_up(self, *modules: str) -> None:
+        """Have workers start and import these modules, while the caller has other things to do."""
 
     def close(self) -> None:
         """Abandon whatever is still running."""
@@ -46,8 +52,17 @@ class LocalWorkers:
     def submit(self, work: Work, *args: Any) -> Future[tuple[list[Draft], Any]]:
         return self._pool.submit(work, self._workshop, *args)
 
+    def warm_up(self, *modules: str) -> None:
+        for _ in range(min(self.count, _WARM_WORKERS)):
+            self._pool.submit(_import, modules)
+
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
+
+
+def _import(modules: tuple[str, ...]) -> None:
+    for module in ("findling.storage.workshop", *modules):
+        import_module(module)
 
 
 def share_memory(settings: Settings) -> tuple[int, int]:
