@@ -7,25 +7,21 @@ holds earlier ones is *stale*, until `compact` writes it again.
 """
 
 import sqlite3
-from array import array
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import accumulate, compress, pairwise
-from pathlib import Path
+from itertools import compress
 from typing import NamedTuple
 
 from xxhash import xxh3_64_intdigest
 
 from findling.decoding import encode_string
-from findling.storage import bulk, store
+from findling.storage import blobs, bulk
 from findling.storage.annotations import key_of
-from findling.storage.catalog import FILE_NAME
 
 BLOCK_BYTES = 1 << 20
 """Before compression. Finding one page's links takes its whole block."""
 MAX_SMALL_BLOCKS = 32
 
-_MOST_COLUMN_BYTES = 1 << 32
 _SCHEMA = (
     """CREATE TABLE IF NOT EXISTS link_pages (
         key INTEGER PRIMARY KEY, digest INTEGER NOT NULL, block INTEGER NOT NULL)""",
@@ -132,18 +128,15 @@ def compact(db: sqlite3.Connection, blocks: Iterable[int]) -> None:
 
 
 def _append(db: sqlite3.Connection, pages: Sequence[Outlinks]) -> None:
-    first = size = 0
-    for end, page in enumerate(pages, 1):
-        size += len(page.id) + len(page.targets) + len(page.anchors)
-        if size >= BLOCK_BYTES or end == len(pages):
-            _write(db, pages[first:end], size)
-            first, size = end, 0
+    for run in blobs.cut(pages, _size, BLOCK_BYTES):
+        _write(db, run)
 
 
-def _write(db: sqlite3.Connection, pages: Sequence[Outlinks], size: int) -> None:
+def _write(db: sqlite3.Connection, pages: Sequence[Outlinks]) -> None:
+    size = sum(map(_size, pages))
     links = sum(len(page.targets) for page in pages) // 8
     block = db.execute("INSERT INTO link_blocks VALUES (NULL, ?, ?, 0)", (size, links)).lastrowid
-    columns = map(_pack_column, zip(*pages, strict=True))
+    columns = map(blobs.pack, zip(*pages, strict=True))
     db.execute("INSERT INTO link_columns VALUES (?, ?, ?, ?)", (block, *columns))
     rows = sorted((key_of(page.id), _digest(page), block) for page in pages)
     bulk.run(db, "REPLACE INTO link_pages {}", rows)
@@ -153,7 +146,7 @@ def _read(
     db: sqlite3.Connection, block: int, columns: Sequence[str]
 ) -> Iterator[tuple[bytes, ...]]:
     query = f"SELECT {', '.join(columns)} FROM link_columns WHERE block = ?"
-    return zip(*map(_unpack_column, db.execute(query, (block,)).fetchone()), strict=True)
+    return zip(*map(blobs.unpack, db.execute(query, (block,)).fetchone()), strict=True)
 
 
 def _present(
@@ -165,16 +158,8 @@ def _present(
     return compress(_read(db, block, columns), [places.get(key) == block for key in keys])
 
 
-def _pack_column(values: Sequence[bytes]) -> bytes:
-    sizes = array("I", [len(values), *map(len, values)])
-    return store.compress(b"".join([sizes, *values]))
-
-
-def _unpack_column(packed: bytes) -> list[bytes]:
-    data = store.decompress(packed, _MOST_COLUMN_BYTES, Path(FILE_NAME))
-    first = 4 + 4 * int.from_bytes(data[:4], "little")
-    bounds = accumulate(array("I", data[4:first]), initial=first)
-    return [data[start:end] for start, end in pairwise(bounds)]
+def _size(page: Outlinks) -> int:
+    return len(page.id) + len(page.targets) + len(page.anchors)
 
 
 def _keys(ids: Iterable[str]) -> list[int]:

@@ -26,8 +26,9 @@ _SCHEMA = (
     """CREATE TABLE segments (
         name TEXT PRIMARY KEY, place INTEGER NOT NULL, deleted BLOB, overlay TEXT)""",
     """CREATE TABLE annotations (
-        key INTEGER PRIMARY KEY, rank INTEGER NOT NULL DEFAULT 0,
-        anchors BLOB NOT NULL DEFAULT x'', offline INTEGER NOT NULL DEFAULT 0)""",
+        key INTEGER PRIMARY KEY, rank INTEGER DEFAULT 0, block INTEGER DEFAULT 0,
+        place INTEGER DEFAULT 0, offline INTEGER DEFAULT 0)""",
+    "CREATE TABLE anchors (block INTEGER PRIMARY KEY, texts BLOB)",
 )
 
 

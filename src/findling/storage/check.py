@@ -71,7 +71,7 @@ def _verify_catalog(catalog: Catalog) -> list[Entry]:
         (verdict,) = db.execute("PRAGMA integrity_check(1)").fetchone()
         if verdict != "ok":
             raise DamagedIndexError(catalog.path, verdict)
-        annotations.verify(catalog, db)
+        annotations.verify(db, catalog.path)
     entries = _entries(catalog)
     for entry in entries:
         deletions(catalog, entry)

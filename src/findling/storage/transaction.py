@@ -79,7 +79,7 @@ class Transaction:
         keys = list(map(encode_string, ids))
         for segment in self.segments.values() if keys else ():
             segment.deleted |= ids_among(segment.files.ids, keys)
-        annotations.forget(self.db, keys)
+        annotations.forget(self.db, self._catalog.path, keys)
 
     def set_offline(self, ids: Iterable[str], offline: bool) -> None:
         """Mark documents whose originals cannot be reached. The mark outlasts replacement."""
@@ -130,7 +130,7 @@ class Transaction:
         return Entry(name, deleted, segment.overlay)
 
     def _write_overlay(self, segment: LiveSegment) -> str | None:
-        notes = annotations.notes(self._catalog, self.db, segment.files.ids)
+        notes = annotations.notes(self.db, self._catalog.path, segment.files.ids)
         live = (note for note in notes if note[0] not in segment.deleted)
         if (first := next(live, None)) is None:
             return None
