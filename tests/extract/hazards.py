@@ -5,7 +5,8 @@ import signal
 import time
 from pathlib import Path
 
-from findling.extract import Extracted, extract_file, formats
+from findling.extract import Extracted, formats
+from findling.extract.extraction import extract_file
 from findling.extract.text import read_text
 
 

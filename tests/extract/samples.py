@@ -5,7 +5,7 @@ import tarfile
 import zipfile
 from email.message import EmailMessage
 
-from findling.extract import extract_bytes
+from findling.extract.extraction import extract_bytes
 
 
 def read(data, name="", **options):

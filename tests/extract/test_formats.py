@@ -7,8 +7,9 @@ import pytest
 import xxhash
 from extract.samples import message, pdf, read, read_one, tarred, zipped
 
-from findling.extract import Extracted, Limits, Reason, extract_file
+from findling.extract import Extracted, Limits, Reason
 from findling.extract.dates import parse_date
+from findling.extract.extraction import extract_file
 
 MARCH = datetime(2026, 3, 1, tzinfo=UTC)
 KEY = f"-----BEGIN RSA PRIVATE KEY-----\n{'MIIEow' * 11}\n-----END RSA PRIVATE KEY-----\n"

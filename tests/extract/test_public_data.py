@@ -4,7 +4,8 @@ import json
 import re
 import unicodedata
 
-from findling.extract import Extracted, Reason, Skipped, extract_file
+from findling.extract import Extracted, Reason, Skipped
+from findling.extract.extraction import extract_file
 
 UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 

@@ -1,13 +1,13 @@
 """How do bytes become documents?
 
-`extract_file` and `extract_bytes` recognise a format (`formats`), hand the content to its reader,
-and go on into archives, mailboxes and attachments. Run them in an `isolation.ReaderPool`, and a
-file that hangs or crashes its reader costs that file alone.
+`extraction` recognises a format (`formats`), hands the content to its reader, and goes on into
+archives, mailboxes and attachments. Run it in an `isolation.ReaderPool`, and a file that hangs or
+crashes its reader costs that file alone. This module imports no reader: every command loads it.
 """
 
-from findling.extract.extraction import extract_bytes, extract_file
 from findling.extract.results import (
     MEMBER_SEPARATOR,
+    Bookmark,
     Extracted,
     Limits,
     Link,
@@ -18,14 +18,13 @@ from findling.extract.results import (
 
 __all__ = [
     "MEMBER_SEPARATOR",
+    "Bookmark",
     "Extracted",
     "Limits",
     "Link",
     "Reason",
     "Result",
     "Skipped",
-    "extract_bytes",
-    "extract_file",
     "html_to_text",
 ]
 

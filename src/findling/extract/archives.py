@@ -27,11 +27,12 @@ _ENCRYPTED_FLAG, _UTF8_FLAG = 0x1, 0x800
 
 def read_zip(item: Item) -> Content:
     archive = ZipFile(item.rewound())
-    return Content(text=decode_text(archive.comment), members=_zip_members(archive))
+    members = list(_zip_members(archive))
+    return Content(text=decode_text(archive.comment), members=members, listing=members)
 
 
 def read_tar(item: Item) -> Content:
-    return Content(members=_tar_members(item.rewound()))
+    return _read_tar(item.rewound)
 
 
 def read_compressed(item: Item) -> Content:
@@ -39,9 +40,13 @@ def read_compressed(item: Item) -> Content:
         return cast(IO[bytes], _DECOMPRESSORS[item.head[:1]](item.rewound()))
 
     if is_tar(decompress().read(tarfile.BLOCKSIZE)):
-        return Content(members=_tar_members(decompress()))
+        return _read_tar(decompress)
     name = item.name.rpartition("/")[2]
     return Content(members=[Member(name.rpartition(".")[0] or name or "content", decompress)])
+
+
+def _read_tar(open_stream: Callable[[], IO[bytes]]) -> Content:
+    return Content(members=_tar_members(open_stream), listing=_tar_members(open_stream))
 
 
 def _zip_members(archive: ZipFile) -> Iterator[Member]:
@@ -55,7 +60,8 @@ def _zip_members(archive: ZipFile) -> Iterator[Member]:
     encoding = detect_encoding(b"\n".join(unmarked.values())) or "cp437"
     for entry in entries:
         name = unmarked[entry].decode(encoding, "replace") if entry in unmarked else entry.filename
-        yield Member(_relative(name), partial(_open_entry, archive, entry), _zip_date(entry))
+        opener = partial(_open_entry, archive, entry)
+        yield Member(_relative(name), opener, _zip_date(entry), size=entry.file_size)
 
 
 def _is_unmarked(entry: ZipInfo) -> bool:
@@ -78,13 +84,15 @@ def _zip_date(entry: ZipInfo) -> datetime | None:
         return None
 
 
-def _tar_members(stream: IO[bytes]) -> Iterator[Member]:
+def _tar_members(open_stream: Callable[[], IO[bytes]]) -> Iterator[Member]:
+    stream = open_stream()
     # Members are opened in order, so a compressed stream only ever seeks forwards.
     with tarfile.open(fileobj=stream, mode="r:", encoding="utf-8") as archive:
         while entry := archive.next():
             if entry.isfile():
                 opener = cast(Callable[[], IO[bytes]], partial(archive.extractfile, entry))
-                yield Member(_relative(entry.name), opener, from_timestamp(entry.mtime))
+                date = from_timestamp(entry.mtime)
+                yield Member(_relative(entry.name), opener, date, size=entry.size)
         # tarfile takes a bad or missing header for the end. The true end is made of zeros.
         if stream.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
             raise Unreadable(Reason.DAMAGED, f"the archive breaks off at byte {archive.offset:,}")

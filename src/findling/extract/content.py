@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import IO
 
+import xxhash
+
 from findling.decoding import decode_text
-from findling.extract.results import MEGABYTE, Limits, Link, Reason, Unreadable
+from findling.extract.results import MEGABYTE, Limits, Reason, Remarks, Unreadable
 
 HEAD_BYTES = 8192
 MEMORY_BYTES = 32 * MEGABYTE
@@ -64,11 +66,13 @@ class Member:
     open: Callable[[], IO[bytes]]
     date: datetime | None = None
     content_type: str = ""
+    size: int = 0
+    """As an archive declares it."""
 
 
 @dataclass(slots=True)
-class Content:
-    """What a reader found. `Document` and `Extracted` explain the fields."""
+class Content(Remarks):
+    """What a reader found. `Document` explains the fields."""
 
     text: str = ""
     title: str = ""
@@ -76,14 +80,9 @@ class Content:
     meta: str = ""
     date: datetime | None = None
     pages: Sequence[int] = ()
-    links: Sequence[Link] = ()
-    base: str = ""
-    canonical: str = ""
-    robots: frozenset[str] = frozenset()
-    feeds: Sequence[str] = ()
-    refresh: str = ""
-    omission: tuple[Reason, str] | None = None
     members: Iterable[Member] = ()
+    listing: Iterable[Member] = ()
+    """An archive's members once more, for a look ahead. It can be used only before `members`."""
 
     def opening_heading(self) -> str:
         """A heading that the text begins with can stand for a missing title."""
@@ -101,6 +100,15 @@ def check_size(size: int, limit: int, what: str) -> None:
         raise Unreadable(
             Reason.TOO_LARGE, f"{size:,} bytes; the limit for {what} is {limit / MEGABYTE:,g} MB"
         )
+
+
+def digest_of(stream: IO[bytes], size: int) -> int:
+    """A hash of the first bytes."""
+    digest = xxhash.xxh3_64()
+    stream.seek(0)
+    while chunk := stream.read(min(MEGABYTE, size - stream.tell())):
+        digest.update(chunk)
+    return digest.intdigest()
 
 
 def real_title(title: str) -> str:

@@ -4,7 +4,9 @@ import errno
 import os
 import stat
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import fields
 from datetime import datetime
 from io import BytesIO
 from typing import IO
@@ -13,27 +15,48 @@ import xxhash
 
 from findling.document import Document
 from findling.extract import formats, watch
-from findling.extract.content import MEMORY_BYTES, Content, Item, Member, check_size, one_line
+from findling.extract.content import (
+    MEMORY_BYTES,
+    Content,
+    Item,
+    Member,
+    check_size,
+    digest_of,
+    one_line,
+)
 from findling.extract.dates import from_timestamp
 from findling.extract.keys import withhold_private_keys
 from findling.extract.results import (
     MEGABYTE,
     MEMBER_SEPARATOR,
+    START,
+    Bookmark,
     Extracted,
     Limits,
     Reason,
+    Remarks,
     Result,
     Skipped,
     Unreadable,
 )
 from findling.platform import open_without_waiting
 
+Sieve = Callable[[str, Iterable[Member]], Callable[[str], bool]]
+"""Given a container's id and its listing, it gives the test that a member's path must pass."""
+Place = tuple[int, ...]
+
 _DEFAULT_LIMITS = Limits()
 _LEAST_MEMBER_BYTES = 4096  # Empty members count too, or their number would have no bound.
+_REMARKS = [field.name for field in fields(Remarks)]
 
 
 def extract_file(
-    path: str, *, source: str = "", limits: Limits = _DEFAULT_LIMITS
+    path: str,
+    *,
+    source: str = "",
+    limits: Limits = _DEFAULT_LIMITS,
+    sieve: Sieve | None = None,
+    after: Bookmark = START,
 ) -> Iterator[Result]:
     """Yield a result for each member, as it is read, and last the one for the file itself."""
     document = Document(path, name=os.path.basename(path), source=source)
@@ -45,7 +68,7 @@ def extract_file(
                 raise Unreadable(Reason.UNREADABLE, "not a regular file")
             document.date = from_timestamp(status.st_mtime)
             item = Item(stream, status.st_size, document.name, "", limits)
-            yield from _Extraction(document, item).results()
+            yield from _Extraction(document, item, sieve, after).results()
     except (OSError, Unreadable) as error:
         watch.rest()
         document.type = formats.type_by_name(document.name)
@@ -70,57 +93,79 @@ def extract_bytes(
 class _Extraction:
     """The reading of one outermost file. All its members share one allowance of bytes."""
 
-    def __init__(self, document: Document, item: Item) -> None:
+    def __init__(
+        self, document: Document, item: Item, sieve: Sieve | None = None, after: Bookmark = START
+    ) -> None:
         self._document = document
         self._item = item
+        self._sieve = sieve
+        self._after = after
         self._limits = limits = item.limits
         self._allowance = max(limits.expansion_floor, limits.expansion_ratio * item.size)
         self._unpacked = 0
 
     def results(self) -> Iterator[Result]:
-        for result in self._read(self._document, self._item, depth=0):
+        for result in self._read(self._document, self._item, place=()):
             watch.rest()  # What the caller does with a result is not the reader's time.
             yield result
 
-    def _read(self, document: Document, item: Item, depth: int) -> Iterator[Result]:
+    def _read(self, document: Document, item: Item, place: Place) -> Iterator[Result]:
         document.type = formats.type_by_name(item.name)
         try:
             self._begin(document)
             content = _read_content(document, item)
-            yield from self._read_members(document, content, depth + 1)
+            if content.members:
+                yield from self._read_members(document, content, place)
         except Exception as error:
-            yield _skipped(document, error)
+            yield self._marked(_skipped(document, error), place)
         else:
-            yield _extracted(document, content)
+            yield self._marked(_extracted(document, content), place)
 
-    def _read_members(self, parent: Document, content: Content, depth: int) -> Iterator[Result]:
-        seen: Counter[str] = Counter()
-        for member in content.members:
-            document = Document(
-                parent.id + MEMBER_SEPARATOR + _distinct(member.path, seen),
-                name=member.path.rpartition("/")[2],
-                date=member.date or content.date or parent.date,
-                source=parent.source,
-            )
-            yield from self._read_member(document, member, depth)
+    def _read_members(self, parent: Document, content: Content, outer: Place) -> Iterator[Result]:
+        admits = None
+        if self._sieve and parent.type != "mbox":  # Messages have numbers, and no names to judge.
+            admits = self._sieve(parent.id, self._look_ahead(parent, content.listing))
+        for number, (id, member) in enumerate(identified(parent.id, content.members), 1):
+            place = (*outer, number)
+            if place == self._after.place:
+                self._unpacked = self._after.unpacked
+            elif place < self._after.place[: len(place)]:
+                pass  # An earlier extraction read it.
+            elif admits and not admits(member.path):
+                self._unpack(member.size)  # To pass over it, a compressed stream must unpack it.
+            else:
+                name = member.path.rpartition("/")[2]
+                date = member.date or content.date or parent.date
+                document = Document(id, name=name, date=date, source=parent.source)
+                yield from self._read_member(document, member, place)
             self._unpack(_LEAST_MEMBER_BYTES)
             self._begin(parent)
 
-    def _read_member(self, document: Document, member: Member, depth: int) -> Iterator[Result]:
+    def _look_ahead(self, parent: Document, listing: Iterable[Member]) -> Iterator[Member]:
+        """It ends quietly at damage or at the limit: the reading that follows will report them."""
+        room = self._allowance - self._unpacked
+        with suppress(Exception):
+            for member in listing:
+                if (room := room - member.size - _LEAST_MEMBER_BYTES) < 0:
+                    return
+                yield member
+                self._begin(parent)
+
+    def _read_member(self, document: Document, member: Member, place: Place) -> Iterator[Result]:
         from tempfile import SpooledTemporaryFile
 
         with SpooledTemporaryFile(MEMORY_BYTES) as copy:
             try:
                 self._begin(document)
-                if depth > self._limits.nesting:
+                if len(place) > self._limits.nesting:
                     limit = self._limits.nesting
                     raise Unreadable(Reason.TOO_DEEP, f"inside more than {limit} containers")
                 size = self._copy(member, copy)
                 item = Item(copy, size, document.name, member.content_type, self._limits)
             except Exception as error:
-                yield _skipped(document, error)
+                yield self._marked(_skipped(document, error), place)
             else:
-                yield from self._read(document, item, depth)
+                yield from self._read(document, item, place)
 
     def _copy(self, member: Member, copy: IO[bytes]) -> int:
         """Readers need to seek, and the size that an archive declares cannot be trusted."""
@@ -141,6 +186,23 @@ class _Extraction:
 
     def _begin(self, document: Document) -> None:
         watch.begin(document.id, self._document.id, self._limits)
+
+    def _marked(self, result: Result, place: Place) -> Result:
+        if place:
+            result.bookmark = Bookmark(place, self._unpacked)
+        return result
+
+
+def identified(container: str, members: Iterable[Member]) -> Iterator[tuple[str, Member]]:
+    """Two members may have one name, as attachments often do, but they cannot share an id."""
+    seen: Counter[str] = Counter()
+    for member in members:
+        name = member.path
+        while name in seen:
+            seen[member.path] += 1
+            name = f"{member.path} ({seen[member.path]})"
+        seen[name] = 1
+        yield container + MEMBER_SEPARATOR + name, member
 
 
 def _read_content(document: Document, item: Item) -> Content:
@@ -164,21 +226,7 @@ def _read_content(document: Document, item: Item) -> Content:
 def _fingerprint(item: Item) -> int:
     if item.loaded is not None:
         return xxhash.xxh3_64_intdigest(item.loaded)
-    digest = xxhash.xxh3_64()
-    stream = item.rewound()
-    while chunk := stream.read(MEGABYTE):
-        digest.update(chunk)
-    return digest.intdigest()
-
-
-def _distinct(path: str, seen: Counter[str]) -> str:
-    """Two members may have one name, as attachments often do, but they cannot share an id."""
-    name = path
-    while name in seen:
-        seen[path] += 1
-        name = f"{path} ({seen[path]})"
-    seen[name] = 1
-    return name
+    return digest_of(item.stream, item.size)
 
 
 def _extracted(document: Document, content: Content) -> Extracted:
@@ -188,16 +236,7 @@ def _extracted(document: Document, content: Content) -> Extracted:
     document.meta = content.meta
     document.date = content.date or document.date
     document.pages = content.pages
-    return Extracted(
-        document,
-        content.links,
-        content.base,
-        content.canonical,
-        content.robots,
-        content.feeds,
-        content.refresh,
-        content.omission,
-    )
+    return Extracted(document, **{name: getattr(content, name) for name in _REMARKS})
 
 
 def _skipped(document: Document, error: Exception) -> Skipped:

@@ -33,7 +33,7 @@ def read_mailbox(item: Item) -> Content:
     messages = _split_mailbox(item.rewound(), item.limits.document_bytes)
     return Content(
         members=(
-            Member(str(number), partial(BytesIO, message), content_type="message/rfc822")
+            Member(str(number), partial(_unquoted, message), content_type="message/rfc822")
             for number, message in enumerate(messages, 1)
         )
     )
@@ -62,7 +62,7 @@ def compose(subject: str, addresses: Mapping[str, str], body: str) -> Content:
     return Content(text, title=subject, meta=addresses.get("From", ""))
 
 
-def _split_mailbox(stream: IO[bytes], largest: int) -> Iterator[bytes]:
+def _split_mailbox(stream: IO[bytes], largest: int) -> Iterator[bytearray]:
     """The `mailbox` module wants a path, and reads the whole file before the first message."""
     stream.readline()
     pending = bytearray()
@@ -70,11 +70,23 @@ def _split_mailbox(stream: IO[bytes], largest: int) -> Iterator[bytes]:
         start = max(0, len(pending) - _LONGEST_SEPARATOR)
         pending += chunk
         while separator := _SEPARATOR.search(pending, start):
-            yield _QUOTED_FROM.sub(rb"\n\1", bytes(pending[: separator.start()]))
+            yield pending[: separator.start()]
             del pending[: separator.end()]
             start = 0
         check_size(len(pending), largest, "one message")
-    yield _QUOTED_FROM.sub(rb"\n\1", bytes(pending))
+    yield pending
+
+
+def _unquoted(message: bytearray) -> IO[bytes]:
+    return BytesIO(_QUOTED_FROM.sub(rb"\n\1", message))
+
+
+def is_between_messages(stream: IO[bytes], offset: int) -> bool:
+    """Whether a message of a mailbox begins at this offset, or after blank lines there."""
+    stream.seek(offset - 1)
+    text = stream.read(2 * _LONGEST_SEPARATOR)
+    separator = _SEPARATOR.search(text)
+    return separator is not None and not text[1 : separator.start()].strip()
 
 
 def _read_part(part: Message, attachments: list[Member]) -> str:

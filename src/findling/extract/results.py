@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Self
+from typing import NamedTuple, Self
 
 from findling.document import Document
 from findling.settings import Settings
@@ -32,11 +32,22 @@ class Reason(StrEnum):
     CRASHED = "crashed its reader"
 
 
-@dataclass(slots=True)
-class Extracted:
-    """A document, and what it says about other documents and about itself."""
+class Bookmark(NamedTuple):
+    """How far a container had been read. Another extraction can go on from there."""
 
-    document: Document
+    place: tuple[int, ...] = ()
+    """A member's number at each depth, from 1. It was read, and so was all that came before it."""
+    unpacked: int = 0
+    """The bytes that count towards the limit on expansion."""
+
+
+START = Bookmark()
+
+
+@dataclass(slots=True, kw_only=True)
+class Remarks:
+    """What a document says about other documents and about itself."""
+
     links: Sequence[Link] = ()
     """Distinct, without rel=nofollow links. Links in menus have no anchor text."""
     base: str = ""
@@ -51,6 +62,12 @@ class Extracted:
 
 
 @dataclass(slots=True)
+class Extracted(Remarks):
+    document: Document
+    bookmark: Bookmark = START
+
+
+@dataclass(slots=True)
 class Skipped:
     """A file or member whose content could not be read, or not to its end."""
 
@@ -58,6 +75,7 @@ class Skipped:
     """It has no text, but lets the file be found by its name."""
     reason: Reason
     detail: str
+    bookmark: Bookmark = START
 
     @property
     def id(self) -> str:

@@ -132,7 +132,7 @@ def _checked(index: Index, given: Mapping[str, Any]) -> Options:
 def _check(index: Index, location: str, kind: Kind, options: Options) -> None:
     if kind in LOCAL_KINDS and is_within(location, os.path.realpath(index.path)):
         raise UsageError(f"{location} is the index's own folder, or lies in it")
-    if kind is Kind.FOLDER:
+    if kind in LOCAL_KINDS:
         Rules(location, options.over(index.settings), index.path)
     elif kind in (Kind.FEED_LIST, Kind.OPML):
         from findling.sources.web import read_feed_list

@@ -45,6 +45,9 @@ def explain_presence(index: Index, ledger: Ledger, id: str) -> Why:
 
 
 def _absence(index: Index, ledger: Ledger, id: str) -> Skip:
+    for folder in ancestors(id):
+        if "!" in folder and (skips := ledger.skips_of(folder)):  # A folder in an archive.
+            return _lying_in(skips[0], id)
     container = id
     while container := container.rpartition(MEMBER_SEPARATOR)[0]:
         if skips := ledger.skips_of(container):
@@ -72,11 +75,12 @@ def _exclusion(index: Index, source: Source, path: str) -> Skip | None:
     rules = Rules(source.location, source.options.over(index.settings), index.path)
     for entry in walk(source.location, rules, Focus([path]).on_the_way):
         if isinstance(entry, LeftOut):
-            skip = entry.skip
-            if skip.id in ancestors(path):
-                return Skip(path, skip.reason, f"it lies in {skip.id}; {skip.detail}".rstrip("; "))
-            return skip
+            return _lying_in(entry.skip, path) if entry.skip.id in ancestors(path) else entry.skip
     return None
+
+
+def _lying_in(folder: Skip, id: str) -> Skip:
+    return Skip(id, folder.reason, f"it lies in {folder.id}; {folder.detail}".rstrip("; "))
 
 
 def _absence_of_page(ledger: Ledger, url: str) -> Skip:

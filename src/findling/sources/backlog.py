@@ -37,19 +37,27 @@ class Backlog(Generic[Job]):
     def __init__(self, weight_of: Callable[[Job], int]) -> None:
         self._weight_of = weight_of
         self._jobs: deque[Job] = deque()
+        self._begun: deque[Job] = deque()
         self._weight = 0
         self._rate = 0.0  # One worker's weight a second, in the latest batch.
 
     def __len__(self) -> int:
-        return len(self._jobs)
+        return len(self._jobs) + len(self._begun)
 
     def add(self, job: Job) -> None:
         self._jobs.append(job)
         self._weight += self._weight_of(job)
 
+    def add_begun(self, job: Job) -> None:
+        """The rest of a long job. It goes first, and alone, so that no other waits behind it."""
+        self._begun.append(job)
+
     def take(self, workers: int, running: Collection[Batch[Job]]) -> Batch[Job]:
         """One worker's share of all that remains to be done, here and in the running batches."""
         now = time.monotonic()
+        if self._begun:
+            job = self._begun.popleft()
+            return Batch([job], self._weight_of(job), now)
         begun = sum(max(0, one.weight - self._rate * (now - one.started)) for one in running)
         share = (self._weight + begun) / workers
         least = max(LEAST_BATCH_WEIGHT, self._rate * SHORTEST_BATCH_SECONDS)

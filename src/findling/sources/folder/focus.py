@@ -18,6 +18,15 @@ def ancestors(path: str) -> Iterator[str]:
         yield (path := parent)
 
 
+def lineage(id: str) -> Iterator[str]:
+    """An id, then the folders and containers that it lies in, nearest first."""
+    yield id
+    for folder in ancestors(id):
+        yield folder
+        if folder.endswith("!"):
+            yield folder[:-1]
+
+
 class Focus:
     """Some paths, all that is below them, and the way down to them."""
 

@@ -5,13 +5,17 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING
 
-from findling import __version__, extract, links
+from findling import links
 from findling.document import Document
-from findling.extract import Extracted, Limits, Reason, Skipped
-from findling.settings import Settings
+from findling.extract import Bookmark, Extracted, Limits, Reason, Result, Skipped
+from findling.extract.extraction import extract_file
+from findling.sources.folder import mailboxes
+from findling.sources.folder.jobs import Job, Reading
+from findling.sources.folder.members import MemberRules
+from findling.sources.folder.stamps import Resume
 from findling.sources.source import Skip
 
 if TYPE_CHECKING:
@@ -19,33 +23,11 @@ if TYPE_CHECKING:
 
 NO_FAILURE = (Reason.UNSUPPORTED, Reason.NO_TEXT, Reason.PRIVATE_KEY)
 """The file was read, and has no text to give."""
+STEP_RATIO = 5
+"""A step in a container lasts this many times as long as it took to find its place..."""
+SHORTEST_STEP, LONGEST_STEP = 0.25, 30
+"""...within these multiples of a batch's time. The first lets small containers end in one step."""
 SECOND_NS = 10**9
-
-
-class Job(NamedTuple):
-    source: str
-    path: str
-    stamp: str
-    size: int
-    known: bool
-    """The index has an earlier version, which is better than none."""
-
-
-@dataclass(slots=True)
-class Reading:
-    """What came of one job."""
-
-    ids: list[str] = field(default_factory=list)
-    skips: list[Skip] = field(default_factory=list)
-    outlinks: links.Outlinks | None = None
-    failure: Reason | None = None
-    missing: bool = False
-
-
-def stamp_of_failure(stamp: str, settings: Settings) -> str:
-    """What could not be read is tried again under other limits, or by another release."""
-    limits = settings.max_file_mb, settings.reader_seconds, settings.reader_memory_mb
-    return f"{stamp} {__version__} {limits}"
 
 
 def read_files(
@@ -58,42 +40,74 @@ def read_files(
         deadline = time.monotonic() + seconds
         for job in jobs:
             readings.append(Reading())
-            yield from _read(job, limits, readings[-1])
-            if time.monotonic() > deadline:
+            yield from _read(job, limits, readings[-1], deadline, seconds)
+            if time.monotonic() >= deadline:
                 return
 
     return workshop.write(documents()), readings
 
 
-def _read(job: Job, limits: Limits, reading: Reading) -> Iterator[Document]:
-    _let_settle(job.stamp)
-    for result in extract.extract_file(job.path, source=job.source, limits=limits):
-        document = result.document
-        is_own = document.id == job.path
-        if isinstance(result, Skipped):
-            reading.skips.append(Skip(result.id, str(result.reason), result.detail))
-            if is_own and result.reason not in NO_FAILURE:
-                reading.failure = result.reason
-                reading.missing = not os.path.lexists(job.path)
-                if job.known or reading.missing:
-                    continue
-        elif result.omission:
-            reason, detail = result.omission
-            reading.skips.append(Skip(document.id, str(reason), detail))
-        if is_own:
-            found, base = (result.links, result.base) if isinstance(result, Extracted) else ((), "")
-            reading.outlinks = links.pack_file(job.source, job.path, found, base)
-        reading.ids.append(document.id)
-        yield document
+def _read(
+    job: Job, limits: Limits, reading: Reading, deadline: float, seconds: float
+) -> Iterator[Document]:
+    """Read a file to its end or, if it is a container and the time is up, to a member's end."""
+    _let_settle(job.file.changed_ns)
+    began = time.monotonic()
+    bookmark = start = _starting_point(job)
+    reading.continued = bool(start.place)
+    sieve = partial(MemberRules, job.rules, reading.skips.append)
+    for result in extract_file(
+        job.file.name, source=job.source, limits=limits, sieve=sieve, after=start
+    ):
+        if _note(job, result, reading):
+            yield result.document
+        if not result.bookmark.place:  # The file's own result, which is the last.
+            if isinstance(result, Extracted) and result.document.type == "mbox":
+                reading.resume = mailboxes.seal(job.file, bookmark)
+            continue
+        now = time.monotonic()
+        if bookmark is start:
+            step = min(STEP_RATIO * (now - began), LONGEST_STEP * seconds)
+            deadline = max(deadline, now + max(step, SHORTEST_STEP * seconds))
+        bookmark = result.bookmark
+        if now >= deadline:
+            reading.resume = Resume(bookmark)
+            return
 
 
-def _let_settle(stamp: str) -> None:
+def _starting_point(job: Job) -> Bookmark:
+    if job.resume and (not job.resume.size or mailboxes.has_only_grown(job.file, job.resume)):
+        return job.resume.bookmark
+    return Bookmark()
+
+
+def _note(job: Job, result: Result, reading: Reading) -> bool:
+    """Add a result to the reading. Returns whether its document goes into the index."""
+    id = result.document.id
+    is_own = id == job.file.name
+    if isinstance(result, Skipped):
+        reading.skips.append(Skip(id, str(result.reason), result.detail))
+        if is_own and result.reason not in NO_FAILURE:
+            reading.failure = result.reason
+            reading.missing = not os.path.lexists(id)
+            if job.known or reading.missing:
+                return False
+    elif result.omission:
+        reason, detail = result.omission
+        reading.skips.append(Skip(id, str(reason), detail))
+    if is_own:
+        found, base = (result.links, result.base) if isinstance(result, Extracted) else ((), "")
+        reading.outlinks = links.pack_file(job.source, id, found, base)
+    reading.ids.append(id)
+    return True
+
+
+def _let_settle(changed_ns: int) -> None:
     """Wait until a further edit would change the file's stamp.
 
     File times advance in ticks: of milliseconds, or of two seconds on FAT. An edit after our read
     but within the tick of the last one would never be noticed.
     """
-    changed = int(stamp.split()[2], 16)
-    tick = 2 * SECOND_NS if changed % SECOND_NS == 0 else SECOND_NS // 50
-    if 0 <= (age := time.time_ns() - changed) < tick:
+    tick = 2 * SECOND_NS if changed_ns % SECOND_NS == 0 else SECOND_NS // 50
+    if 0 <= (age := time.time_ns() - changed_ns) < tick:
         time.sleep((tick - age) / SECOND_NS)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -23,6 +23,8 @@ DEPENDENCY_FOLDERS = frozenset(
 )
 DEPENDENCY_MARKS = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
 """A folder that holds one of these is an environment or a build cache, whatever its name."""
+GITIGNORE = ".gitignore"
+SIGNS = frozenset({*DEPENDENCY_MARKS, GITIGNORE})
 VERSION_CONTROL = frozenset({".git", ".hg", ".svn"})
 
 
@@ -44,8 +46,13 @@ class Rules:
         self._include = _user_globs(settings.include, self._root)
         self._exclude = _user_globs(settings.exclude, self._root)
 
-    def enter(self, folder: str, names: Collection[str], outer: Scope) -> Scope | Skip:
-        """The scope of a folder's entries, unless they show that it is to be left out."""
+    def enter(
+        self, folder: str, names: Collection[str], outer: Scope, read: Callable[[str], bytes]
+    ) -> Scope | Skip:
+        """The scope of a folder's entries, unless they show that it is to be left out.
+
+        Of the `names` in the folder only the `SIGNS` matter. `read` gives the content of one.
+        """
         inside = os.path.join(folder, "")
         if inside != self._root:
             mark = next((mark for mark in DEPENDENCY_MARKS if mark in names), None)
@@ -53,8 +60,8 @@ class Rules:
                 return Skip(folder, "dependency folder", f"it holds {mark}")
             if wanted := self._match(self._include, folder, True):
                 outer = replace(outer, included=not wanted.negated)
-        if ".gitignore" in names and self._settings.gitignore:
-            globs = Globs(_read_gitignore(inside + ".gitignore"))
+        if GITIGNORE in names and self._settings.gitignore:
+            globs = Globs(_parse_gitignore(read(GITIGNORE)))
             return replace(outer, ignores=((inside, globs), *outer.ignores))
         return outer
 
@@ -94,7 +101,7 @@ def _ignored(path: str, name: str, is_folder: bool, scope: Scope) -> Skip | None
         if glob := globs.match(_relative(path, folder), name, is_folder):
             if glob.negated:
                 return None
-            return Skip(path, "ignored by .gitignore", f"{glob.text} in {folder}.gitignore")
+            return Skip(path, "ignored by .gitignore", f"{glob.text} in {folder}{GITIGNORE}")
     return None
 
 
@@ -125,11 +132,9 @@ def _user_glob(pattern: str, root: str) -> Glob:
         raise UsageError(f"{pattern!r} is not a glob: {error}") from error
 
 
-def _read_gitignore(path: str) -> Iterator[Glob]:
-    """Like Git, pass over a file that cannot be read and a line that is not a pattern."""
-    with suppress(OSError):
-        if os.path.isfile(path):
-            for line in decode_text(Path(path).read_bytes()).splitlines():
-                if not line.startswith("#"):
-                    with suppress(ValueError):
-                        yield parse_glob(line)
+def _parse_gitignore(data: bytes) -> Iterator[Glob]:
+    """Like Git, pass over a line that is not a pattern."""
+    for line in decode_text(data).splitlines():
+        if not line.startswith("#"):
+            with suppress(ValueError):
+                yield parse_glob(line)

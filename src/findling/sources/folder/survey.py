@@ -8,8 +8,9 @@ from functools import partial
 from findling.extract import Reason
 from findling.sources.commit import Commit
 from findling.sources.folder.focus import Focus, is_within
-from findling.sources.folder.reading import Job, stamp_of_failure
+from findling.sources.folder.jobs import Job
 from findling.sources.folder.rules import Rules
+from findling.sources.folder.stamps import Stamps
 from findling.sources.folder.walk import Entry, File, LeftOut, look_at, walk
 from findling.sources.ledger import Item
 from findling.sources.run import Run
@@ -26,7 +27,10 @@ class Survey:
         self.error: str | None = None
         self._run = run
         self._focus = focus
-        self._failure = stamp_of_failure("", run.settings)
+        settings = source.options.over(run.settings)
+        self.stamps = Stamps(settings)
+        root = os.path.dirname(source.location) if source.kind is Kind.FILE else source.location
+        self._rules = Rules(root, settings, run.index.path)
         self._recorded = set(json.loads(run.ledger.state(source) or "[]"))
         self._mounted = {point for point in mounted if _overlap(point, source.location)}
         self._unmounted = self._recorded - mounted
@@ -59,8 +63,7 @@ class Survey:
         root = self.source.location
         if self.source.kind is Kind.FILE:
             return iter([look_at(root)])
-        rules = Rules(root, self.source.options.over(self._run.settings), self._run.index.path)
-        return walk(root, rules, self._focus.__contains__ if self._focus else None)
+        return walk(root, self._rules, self._focus.__contains__ if self._focus else None)
 
     def _items(self) -> Iterator[Item]:
         ledger = self._run.ledger
@@ -69,12 +72,13 @@ class Survey:
     def _compare(self, file: File, item: Item | None) -> Iterator[Job | Edit | None]:
         if item and item.offline:
             yield partial(self._set_offline, file.name, False)
-        if item and item.stamp in (file.stamp, file.stamp + self._failure):
+        noted = item and item.stamp
+        if noted and self.stamps.is_current(noted, file):
             self._run.summary.unchanged += 1
             yield None
         else:
-            known = file.name in self._run.index
-            yield Job(self.source.location, file.name, file.stamp, file.size, known)
+            resume = self.stamps.resume(noted, file) if noted else None
+            yield Job(self.source.location, file, self._rules, file.name in self._run.index, resume)
 
     def _leave_out(self, entry: LeftOut, item: Item | None) -> Edit | None:
         skip = entry.skip
@@ -110,7 +114,7 @@ class Survey:
             commit.hold(self.source, name, (), stamp, [skip])
 
     def _set_offline(self, name: str, offline: bool, commit: Commit) -> None:
-        for source in _local_holders(commit, name):
+        for source in _local_holders(commit, name) or [self.source]:  # None, if read in part.
             commit.set_offline(source, name, offline)
 
     def _drop(self, name: str, commit: Commit) -> None:

@@ -3,7 +3,11 @@
 import os
 import stat
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
+
+import xxhash
 
 from findling.extract import Reason
 from findling.sources.folder.rules import Rules, Scope
@@ -15,6 +19,7 @@ class File(NamedTuple):
     """Its path."""
     stamp: str
     size: int
+    changed_ns: int
 
 
 class LeftOut(NamedTuple):
@@ -55,10 +60,13 @@ def look_at(path: str) -> Entry:
         return LeftOut(path, _unreadable(path, error))
     if stat.S_ISREG(status.st_mode):
         # A program can put the size and the mtime back after an edit, but not the ctime.
-        stamp = (
-            f"{status.st_size:x} {status.st_mtime_ns:x} {status.st_ctime_ns:x} {status.st_ino:x}"
+        state = b"%x %x %x %x" % (
+            status.st_size,
+            status.st_mtime_ns,
+            status.st_ctime_ns,
+            status.st_ino,
         )
-        return File(path, stamp, status.st_size)
+        return File(path, xxhash.xxh3_64_hexdigest(state), status.st_size, status.st_ctime_ns)
     if stat.S_ISLNK(status.st_mode):
         return LeftOut(path, Skip(path, "symbolic link", "add what it points to as a source"))
     return LeftOut(path, Skip(path, "not a regular file"))
@@ -72,11 +80,19 @@ def _descend(stack: list[Listing], folder: str, rules: Rules, outer: Scope) -> I
     except OSError as error:
         yield LeftOut(os.path.join(folder, ""), _unreadable(folder, error))
         return
-    scope = rules.enter(folder, entries, outer)
+    scope = rules.enter(folder, entries, outer, lambda name: _content(entries[name]))
     if isinstance(scope, Skip):
         yield LeftOut(os.path.join(folder, ""), scope)
     else:
         stack.append((name, entry, scope) for name, entry in named)
+
+
+def _content(entry: os.DirEntry[str]) -> bytes:
+    """Like Git, pass over a file of rules that cannot be read."""
+    with suppress(OSError):
+        if entry.is_file():
+            return Path(entry).read_bytes()
+    return b""
 
 
 def _name_of(entry: os.DirEntry[str]) -> str:

@@ -5,8 +5,9 @@ from functools import cached_property, lru_cache
 from urllib.parse import unquote
 
 from findling.document import Document
-from findling.extract import Extracted, Limits, Result, Skipped, extract_bytes
+from findling.extract import Extracted, Limits, Result, Skipped
 from findling.extract.dates import parse_date
+from findling.extract.extraction import extract_bytes
 from findling.fetch.messages import Response
 from findling.fetch.robots import header_directives
 from findling.fetch.urls import normalise, origin_of, path_of, resolve

@@ -1,0 +1,69 @@
+"""What the ledger notes of a file, to tell later whether to read it again, and from where.
+
+A stamp is the walk's, then a digest of whatever else decided the outcome, then any `Resume`.
+"""
+
+import json
+import zlib
+from typing import NamedTuple
+
+from findling import __version__
+from findling.extract import Bookmark
+from findling.settings import Settings
+from findling.sources.folder.walk import File
+
+
+class Resume(NamedTuple):
+    """Where to go on in a container: one that was read in part, or a mailbox that may grow."""
+
+    bookmark: Bookmark
+    size: int = 0
+    digest: int = 0
+    """With `size`, of a mailbox that was read to its end. Both are 0 after a pause."""
+
+
+class Stamps:
+    """For the files of one source."""
+
+    def __init__(self, settings: Settings) -> None:
+        limits = settings.max_file_mb, settings.reader_seconds, settings.reader_memory_mb
+        rules = settings.include, settings.exclude, settings.hidden, settings.gitignore
+        self._limits = _digest(__version__, limits)
+        self._limits_and_rules = _digest(__version__, limits, rules)
+
+    def of_failure(self, stamp: str) -> str:
+        """What could not be read is tried again under other limits, or by another release."""
+        return stamp + self._limits
+
+    def of_container(self, stamp: str, resume: Resume | None) -> str:
+        """Which members a container yields depends on the rules as well."""
+        return stamp + self._limits_and_rules + (f"@{json.dumps(resume)}" if resume else "")
+
+    def is_current(self, noted: str, file: File) -> bool:
+        if noted == file.stamp:
+            return True
+        stamp, resume = _parse(noted)
+        paused = resume and not resume.size
+        return not paused and stamp.removeprefix(file.stamp) in (
+            self._limits,
+            self._limits_and_rules,
+        )
+
+    def resume(self, noted: str, file: File) -> Resume | None:
+        stamp, resume = _parse(noted)
+        if not resume or not stamp.endswith(self._limits_and_rules):
+            return None
+        fits = file.size > resume.size if resume.size else stamp.startswith(file.stamp + " ")
+        return resume if fits else None
+
+
+def _digest(*values: object) -> str:
+    return f" {zlib.crc32(json.dumps(values).encode()):x}"
+
+
+def _parse(noted: str) -> tuple[str, Resume | None]:
+    stamp, _, rest = noted.partition("@")
+    if not rest:
+        return stamp, None
+    (place, unpacked), size, digest = json.loads(rest)
+    return stamp, Resume(Bookmark(tuple(place), unpacked), size, digest)
