@@ -6,6 +6,7 @@ import pytest
 from trees import found, pdf_of, plant
 
 from findling import Document, FindlingError, Index, Library
+from findling.errors import UsageError
 
 
 @pytest.mark.parametrize(("first", "second"), [("", "inner"), ("inner", "")])
@@ -190,3 +191,15 @@ def test_a_damaged_catalog_can_be_repaired(root, tmp_path):
         assert library.check(repair=True).saved == 1
         library.add(root)
         assert found(library, "stoat") == ["a.txt"]
+
+
+@pytest.mark.parametrize("name", ["/a\ud800", "~\udfff", "file:///a%00", "https://\ud800.test/"])
+def test_a_name_that_nothing_can_have_is_refused(library, root, name):
+    for call in (library.add, library.why, library.update, library.remove):
+        with pytest.raises(UsageError):
+            call(name)
+
+
+def test_a_glob_that_no_path_can_match_is_refused(library, root):
+    with pytest.raises(UsageError, match="not a glob"):
+        library.add(root, exclude=["/a\ud800"])

@@ -55,7 +55,10 @@ def canonical(location: Location) -> str:
         text = unquote(text[len("file://") :], errors="surrogateescape")
     elif URL.match(text.strip()):
         return _address(text.strip())
-    return os.path.realpath(os.path.expanduser(text))
+    try:
+        return os.path.realpath(os.path.expanduser(text))
+    except ValueError as error:  # A lone surrogate, or a NUL that was percent-encoded.
+        raise UsageError(f"{text!r} cannot be the name of a file") from error
 
 
 def _address(text: str) -> str:

@@ -114,22 +114,22 @@ def _user_globs(patterns: Sequence[str], root: str) -> Globs:
 
 
 def _user_glob(pattern: str, root: str) -> Glob:
-    """Take a pattern as a shell completes it, too: in full, from ~ or ., or from the root's name.
-
-    It is matched against the path from the root's own name on, and in any letter case.
-    """
+    """It is matched against the path from the root's own name on, and in any letter case."""
     sign, body = ("!", pattern[1:]) if pattern.startswith("!") else ("", pattern)
-    full = os.path.expanduser(body)
-    if os.path.isabs(full) and (full := os.path.realpath(full)).startswith(root):
-        body = "/" + _relative(full, root)
-    if body.startswith(("/", "./")):
-        body = "/*" + body.removeprefix(".")
-    elif "/" in body.rstrip("/"):
-        body = "**/" + body
     try:
-        return parse_glob(sign + body, ignore_case=True)._replace(text=pattern)
+        return parse_glob(sign + _from_root(body, root), ignore_case=True)._replace(text=pattern)
     except ValueError as error:
         raise UsageError(f"{pattern!r} is not a glob: {error}") from error
+
+
+def _from_root(pattern: str, root: str) -> str:
+    """Take it as a shell completes it, too: in full, from ~ or ., or from the root's name."""
+    full = os.path.expanduser(pattern)
+    if os.path.isabs(full) and (full := os.path.realpath(full)).startswith(root):
+        pattern = "/" + _relative(full, root)
+    if pattern.startswith(("/", "./")):
+        return "/*" + pattern.removeprefix(".")
+    return "**/" + pattern if "/" in pattern.rstrip("/") else pattern
 
 
 def _parse_gitignore(data: bytes) -> Iterator[Glob]:
