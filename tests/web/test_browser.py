@@ -4,7 +4,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from findling import Index
+from findling import Document, Index
 from findling.web.addresses import url
 from findling.web.page import render_page
 
@@ -72,6 +72,28 @@ def test_the_keyboard_is_enough_and_back_returns(server, visit):
     page.go_back()
     expect(page).to_have_url("/")
     expect(box).to_have_value("")
+
+
+def test_the_mode_switch_holds_while_typing(start, visit, tmp_path):
+    with Index(tmp_path / "index", languages=["english"]) as index:
+        index.add([Document("1", "The doctor saw her patients at the clinic.", title="Surgery")])
+        index.add([Document("2", "Knead the dough, and bake the loaf.", title="Baking")])
+        index.commit()
+        index.embed()
+    page = visit(start())
+    page.get_by_role("searchbox").fill("physician")
+    modes = page.get_by_role("region", name="Match by")
+    chosen = modes.locator("[aria-current]")
+    expect(titles(page)).to_have_text(["Surgery"])
+    expect(chosen).to_have_text("Words and meaning")
+    modes.get_by_role("link", name="Words", exact=True).click()
+    expect(page.get_by_role("heading", name="Nothing found")).to_be_visible()
+    modes.get_by_role("link", name="Meaning", exact=True).click()
+    expect(titles(page)).to_have_text(["Surgery"])
+    page.get_by_role("searchbox").fill("making bread")
+    expect(page).to_have_url("/search?q=making+bread&mode=semantic")
+    expect(titles(page)).to_have_text(["Baking"])
+    expect(chosen).to_have_text("Meaning")
 
 
 def test_without_javascript(server, visit):
