@@ -3,6 +3,7 @@ import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from extract.samples import message, zipped
 from selectolax.lexbor import LexborHTMLParser
 
 from findling import Document, Index, Library
@@ -163,6 +164,35 @@ def test_an_original_is_only_ever_a_download(server, files, name):
     assert response.headers["Content-Type"] == "application/octet-stream"
     assert response.headers["Content-Disposition"].startswith("attachment")
     assert "sandbox" in response.headers["Content-Security-Policy"]
+
+
+def test_a_member_is_downloaded_as_it_was_indexed(start, tmp_path, folder):
+    mail = message("Trip", "See these.")
+    for word in ("ash", "beech"):
+        mail.add_attachment(word.encode(), "application", "octet-stream", filename="plan.txt")
+    inbox = b"From zoe Sun Mar  1 10:00:00 2026\n" + bytes(mail)
+    key = "-----BEGIN PRIVATE KEY-----\n" + "A" * 64 + "\n-----END PRIVATE KEY-----"
+    archive = folder / "a.zip"
+    archive.write_bytes(zipped({"mail/Inbox": inbox, ".env": "x", "key.txt": key, "a.txt": "elm"}))
+    records = tmp_path / "records.jsonl"
+    records.write_text(f'{{"id": "{archive}!/.env", "text": "imported"}}')
+    with Library(tmp_path / "index") as library:
+        library.add(str(folder))
+        library.import_records(records)
+    server = start()
+    server.settle()
+
+    def download(member):
+        return server.get(url("/original", id=f"{archive}!/{member}"))
+
+    assert "Download" in read(server, url("/preview", id=f"{archive}!/a.txt")).text()
+    assert download("mail/Inbox!/1!/plan.txt (2)").content == b"beech"
+    letter = download("mail/Inbox!/1")
+    assert letter.content == bytes(mail)
+    assert letter.headers["Content-Disposition"] == "attachment; filename*=UTF-8''1.eml"
+    assert {download(member).status_code for member in (".env", "key.txt", "none")} == {404}
+    archive.write_bytes(zipped({"a.txt": key}))
+    assert {download(member).status_code for member in ("a.txt", "mail/Inbox")} == {404}
 
 
 def test_no_other_file_is_served(start, tmp_path, folder):

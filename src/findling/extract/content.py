@@ -1,7 +1,8 @@
 """What a reader is given, and what it gives back."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import IO
@@ -9,7 +10,7 @@ from typing import IO
 import xxhash
 
 from findling.decoding import decode_text
-from findling.extract.results import MEGABYTE, Limits, Reason, Remarks, Unreadable
+from findling.extract.results import MEGABYTE, MEMBER_SEPARATOR, Limits, Reason, Remarks, Unreadable
 
 HEAD_BYTES = 8192
 MEMORY_BYTES = 32 * MEGABYTE
@@ -69,6 +70,23 @@ class Member:
     size: int = 0
     """As an archive declares it."""
 
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    def copy_to(
+        self, copy: IO[bytes], limits: Limits, count: Callable[[int], None] = lambda size: None
+    ) -> Item:
+        """Readers need to seek, and the size that an archive declares cannot be trusted."""
+        with self.open() as stream:
+            while chunk := stream.read(MEGABYTE):
+                count(len(chunk))
+                copy.write(chunk)
+                check_size(copy.tell(), limits.file_bytes, "a file (max_file_mb)")
+        size = copy.tell()
+        copy.seek(0)
+        return Item(copy, size, self.name, self.content_type, limits)
+
 
 @dataclass(slots=True)
 class Content(Remarks):
@@ -88,6 +106,18 @@ class Content(Remarks):
         """A heading that the text begins with can stand for a missing title."""
         first = next(iter(self.headings), "")
         return first if one_line(self.text[:1000]).startswith(first) else ""
+
+
+def identified(container: str, members: Iterable[Member]) -> Iterator[tuple[str, Member]]:
+    """Two members may have one name, as attachments often do, but they cannot share an id."""
+    seen: Counter[str] = Counter()
+    for member in members:
+        name = member.path
+        while name in seen:
+            seen[member.path] += 1
+            name = f"{member.path} ({seen[member.path]})"
+        seen[name] = 1
+        yield container + MEMBER_SEPARATOR + name, member
 
 
 def suffix_of(name: str) -> str:

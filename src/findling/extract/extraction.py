@@ -3,13 +3,11 @@
 import errno
 import os
 import stat
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import fields
 from datetime import datetime
 from io import BytesIO
-from typing import IO
 
 import xxhash
 
@@ -22,13 +20,13 @@ from findling.extract.content import (
     Member,
     check_size,
     digest_of,
+    identified,
     one_line,
 )
 from findling.extract.dates import from_timestamp
 from findling.extract.keys import withhold_private_keys
 from findling.extract.results import (
     MEGABYTE,
-    MEMBER_SEPARATOR,
     START,
     Bookmark,
     Extracted,
@@ -134,9 +132,8 @@ class _Extraction:
             elif admits and not admits(member.path):
                 self._unpack(member.size)  # To pass over it, a compressed stream must unpack it.
             else:
-                name = member.path.rpartition("/")[2]
                 date = member.date or content.date or parent.date
-                document = Document(id, name=name, date=date, source=parent.source)
+                document = Document(id, name=member.name, date=date, source=parent.source)
                 yield from self._read_member(document, member, place)
             self._unpack(_LEAST_MEMBER_BYTES)
             self._begin(parent)
@@ -160,23 +157,11 @@ class _Extraction:
                 if len(place) > self._limits.nesting:
                     limit = self._limits.nesting
                     raise Unreadable(Reason.TOO_DEEP, f"inside more than {limit} containers")
-                size = self._copy(member, copy)
-                item = Item(copy, size, document.name, member.content_type, self._limits)
+                item = member.copy_to(copy, self._limits, self._unpack)
             except Exception as error:
                 yield self._marked(_skipped(document, error), place)
             else:
                 yield from self._read(document, item, place)
-
-    def _copy(self, member: Member, copy: IO[bytes]) -> int:
-        """Readers need to seek, and the size that an archive declares cannot be trusted."""
-        with member.open() as stream:
-            while chunk := stream.read(MEGABYTE):
-                self._unpack(len(chunk))
-                copy.write(chunk)
-                check_size(copy.tell(), self._limits.file_bytes, "a file (max_file_mb)")
-        size = copy.tell()
-        copy.seek(0)
-        return size
 
     def _unpack(self, size: int) -> None:
         self._unpacked += size
@@ -191,18 +176,6 @@ class _Extraction:
         if place:
             result.bookmark = Bookmark(place, self._unpacked)
         return result
-
-
-def identified(container: str, members: Iterable[Member]) -> Iterator[tuple[str, Member]]:
-    """Two members may have one name, as attachments often do, but they cannot share an id."""
-    seen: Counter[str] = Counter()
-    for member in members:
-        name = member.path
-        while name in seen:
-            seen[member.path] += 1
-            name = f"{member.path} ({seen[member.path]})"
-        seen[name] = 1
-        yield container + MEMBER_SEPARATOR + name, member
 
 
 def _read_content(document: Document, item: Item) -> Content:

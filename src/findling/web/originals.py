@@ -3,26 +3,29 @@
 import os
 import stat
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import quote
 
 from starlette.responses import Response, StreamingResponse
 
+from findling.extract import Limits
 from findling.library import Library
 from findling.platform import open_without_waiting
+from findling.web import members
 
 _CHUNK_BYTES = 1 << 20
 _PDF_POLICY = "frame-ancestors 'none'"  # A sandbox may keep a browser's viewer from loading.
 _DOWNLOAD_POLICY = "sandbox; default-src 'none'; frame-ancestors 'none'"
 
 
-def find(library: Library, id: str) -> Path | None:
-    """The path of the original, if it can be served."""
-    if (file := _open(library, id)) is None:
-        return None
+def exists(library: Library, id: str) -> bool:
+    """Whether the original, or the container that it is a member of, can be served."""
+    if (file := _open(library, id) or _open_container(library, id)) is None:
+        return False
     with file:
-        return Path(file.name)
+        return True
 
 
 def is_pdf(library: Library, id: str) -> bool:
@@ -34,10 +37,20 @@ def is_pdf(library: Library, id: str) -> bool:
 
 def respond(library: Library, id: str, *, inline: bool) -> Response | None:
     """A download. Only a PDF is ever shown: the browser's viewer runs apart from this origin."""
-    if (file := _open(library, id)) is None:
-        return None
+    with ExitStack() as held:
+        if file := _open(library, id):
+            return _download(held.enter_context(file), Path(id).name, inline, held.pop_all())
+        if (member := library.index.get(id)) and (container := _open_container(library, id)):
+            with container:
+                limits = Limits.of(library.settings)
+                copy = held.enter_context(members.unpacked(container, member, limits))
+            return _download(copy, members.file_name(member), inline, held.pop_all())
+    return None
+
+
+def _download(file: BinaryIO, name: str, inline: bool, held: ExitStack) -> Response:
     shown = inline and _holds_pdf(file)
-    name = quote(Path(file.name).name, safe="", errors="replace")
+    name = quote(name, safe="", errors="replace")
     size = os.fstat(file.fileno()).st_size
     headers = {
         "Content-Type": "application/pdf" if shown else "application/octet-stream",
@@ -45,7 +58,7 @@ def respond(library: Library, id: str, *, inline: bool) -> Response | None:
         "Content-Length": str(size),
         "Content-Security-Policy": _PDF_POLICY if shown else _DOWNLOAD_POLICY,
     }
-    return StreamingResponse(_chunks(file, size), headers=headers)
+    return StreamingResponse(_chunks(file, size, held), headers=headers)
 
 
 def _open(library: Library, id: str) -> BinaryIO | None:
@@ -53,13 +66,18 @@ def _open(library: Library, id: str) -> BinaryIO | None:
     if (path := library.local_file(id)) is None:
         return None
     try:
-        file = open(path, "rb", opener=open_without_waiting)  # noqa: SIM115
+        file = open(str(path), "rb", opener=open_without_waiting)  # noqa: SIM115
     except OSError:
         return None
     if _is_in_place(file, path):
         return file
     file.close()
     return None
+
+
+def _open_container(library: Library, id: str) -> BinaryIO | None:
+    container = members.container_of(library, id)
+    return _open(library, container) if container else None
 
 
 def _is_in_place(file: BinaryIO, path: Path) -> bool:
@@ -81,8 +99,8 @@ def _holds_pdf(file: BinaryIO) -> bool:
     return start == b"%PDF-"
 
 
-def _chunks(file: BinaryIO, size: int) -> Iterator[bytes]:
+def _chunks(file: BinaryIO, size: int, held: ExitStack) -> Iterator[bytes]:
     """No more than the size that was announced, though a log may grow meanwhile."""
-    with file:
+    with held:
         while chunk := file.read(min(_CHUNK_BYTES, size - file.tell())):
             yield chunk

@@ -10,6 +10,7 @@ from findling.index import Index
 from findling.web import originals, passages
 from findling.web.addresses import is_web, url
 from findling.web.guard import is_cross_site
+from findling.web.members import MemberError
 from findling.web.responses import html
 from findling.web.site import DocumentId, site_of
 
@@ -41,7 +42,10 @@ def open_hit(request: Request, id: DocumentId, q: str = "", page: Ordinal = None
 
 @opening.get("/original")
 def original(request: Request, id: DocumentId, inline: bool = False) -> Response:
-    response = originals.respond(site_of(request).library, id, inline=inline)
+    try:
+        response = originals.respond(site_of(request).library, id, inline=inline)
+    except MemberError as error:
+        raise HTTPException(404, str(error)) from error
     if response is None:
         raise HTTPException(404, "id: this is not an indexed file, or it has moved since.")
     return response
@@ -56,7 +60,7 @@ def preview(
     document = _document(index, id)
     matches = index.highlights(id, q) if q.strip() else []
     match, part = passages.locate(document.text, matches, match, part)
-    original = None if site.public else originals.find(site.library, id)
+    original = not site.public and originals.exists(site.library, id)
     return html(
         request.scope,
         "preview.html",
