@@ -8,14 +8,14 @@ from typing import NamedTuple
 from findling import links
 from findling.fetch.messages import Request
 from findling.fetch.urls import host_of
-from findling.sources.commit import Commit
+from findling.sources.commit import Commit, Yield
 from findling.sources.run import Run
 from findling.sources.source import Kind, Source
 from findling.sources.web import passes
 from findling.sources.web.feed_list import FeedList
 from findling.sources.web.frontier import Frontier, Row, State
 from findling.sources.web.scope import misshapen
-from findling.sources.web.visit import Cause, Entry, Outcome, Role, Stamp, Visit
+from findling.sources.web.visit import Cause, Entry, Outcome, Record, Role, Stamp, Visit
 
 MAX_SITEMAPS = 1000
 
@@ -115,7 +115,6 @@ class Crawl:
                 rows.send_on(visit.url, outcome.onward)
                 self._wake(outcome.onward.url)
                 continue
-            self._record_content(commit, outcome)
             self._note(commit, visit, outcome)
             if self._settle(rows, visit, outcome):
                 pages[visit.depth + 1] += outcome.pages
@@ -125,6 +124,7 @@ class Crawl:
             for entry in outcome.posts:
                 self._known += rows.add_post(entry)
                 self._wake(entry.id)
+        self._record_content(commit, [one for outcome in outcomes for one in outcome.records])
         links.record(commit.db, [page for outcome in outcomes for page in outcome.outlinks])
         rows.lead(leads)
         # Sitemaps first: a page may link to one, and an address keeps its first role.
@@ -193,13 +193,19 @@ class Crawl:
             kept=kept,
         )
 
-    def _record_content(self, commit: Commit, outcome: Outcome) -> None:
-        for item, ids, stamp, skips in outcome.records:
+    def _record_content(self, commit: Commit, records: list[Record]) -> None:
+        """In order, since two addresses may have led to one page."""
+        yields: list[Yield] = []
+        for item, ids, stamp, skips in records:
             saved = stamp.dump() if stamp else ""
-            if ids is None:
-                commit.keep(self.source, item, saved, skips)
-            else:
-                commit.hold(self.source, item, ids, saved, skips)
+            if ids is not None:
+                yields.append(Yield(item, ids, saved, skips))
+                continue
+            if yields:
+                commit.hold_all(self.source, yields)
+                yields = []
+            commit.keep(self.source, item, saved, skips)
+        commit.hold_all(self.source, yields)
 
     def _note(self, commit: Commit, visit: _Out, outcome: Outcome) -> None:
         """Keep what the outcome tells of the source as a whole."""
