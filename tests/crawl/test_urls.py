@@ -1,6 +1,8 @@
+import random
+
 import pytest
 
-from findling.fetch.urls import endpoint_of, normalise
+from findling.fetch.urls import endpoint_of, normalise, normalise_all
 from findling.sources.web.scope import Scope, misshapen
 
 BASE = "http://site.example/docs/a.html?x=1"
@@ -14,6 +16,8 @@ BASE = "http://site.example/docs/a.html?x=1"
         ("HTTP://Site.Example:80/./a/../b?", "http://site.example/b"),
         ("/a?utm_source=z&id=3&fbclid=9&utm=1", "http://site.example/a?id=3&utm=1"),
         ("/a;jsessionid=77?PHPSESSID=1", "http://site.example/a"),
+        ("..;jsessionid=1/private", "http://site.example/private"),
+        ("%%32%65%%32%65/private", "http://site.example/private"),
         ("/%7eme/%c3%a9 %2f", "http://site.example/~me/%C3%A9%20%2F"),
         ("//bücher.example/é", "http://xn--bcher-kva.example/%C3%A9"),
         ("https://me:secret@site.example/@you", "https://site.example/@you"),
@@ -26,6 +30,16 @@ BASE = "http://site.example/docs/a.html?x=1"
 def test_an_address_has_one_spelling(written, url):
     assert normalise(written, BASE) == url
     assert url is None or normalise(url) == url
+
+
+def test_links_in_bulk_come_out_as_they_do_one_by_one():
+    generator = random.Random(1)
+    pieces = ["../", "../", "./", "/", "..", "a", "b/", "é", "?", "#", ":", " ", "\t", "\\", "%2e"]
+    pieces += ["http:", "https://", ";jsessionid=1", "../" * 200]
+    bases = ["http://h/", "https://h/a", "http://h:81/a/b/c?d/e", "http://h/a//b/", "http://h//"]
+    for base in bases * 4:
+        links = ["".join(generator.choices(pieces, k=generator.randrange(6))) for _ in range(1000)]
+        assert normalise_all(links, base) == [normalise(link, base) for link in links]
 
 
 @pytest.mark.parametrize(

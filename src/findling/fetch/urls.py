@@ -4,6 +4,8 @@ The functions other than `normalise` take what it gives, and so can cut strings 
 """
 
 import re
+from collections.abc import Iterable
+from functools import lru_cache
 from string import ascii_letters, digits
 
 from ada_url import join_url, normalize_url
@@ -17,6 +19,9 @@ _SESSION = re.compile(r";jsessionid=[^/]*", re.IGNORECASE)
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _UNRESERVED = frozenset(ascii_letters + digits + "-._~")
 _CREDENTIALS = re.compile(r"(?<=://)[^/]*@")
+_ROOTED = re.compile(r"/|https?://")
+_RELATIVE = re.compile(r"((?:\.\./)*)([\w.][^:]*)")
+_LONGEST_REMEMBERED = 500
 
 
 def resolve(address: str, base: str | None = None) -> str | None:
@@ -37,14 +42,24 @@ def normalise(address: str, base: str | None = None) -> str | None:
     url = resolve(address, base)
     if url is None:
         return None
-    if "%" in url:
-        url = _ESCAPE.sub(_respell, url)
+    if "%" in url or ";" in url:
+        path, mark, query = _ESCAPE.sub(_respell, url).partition("?")
+        if (respelt := _SESSION.sub("", path) + mark + query) != url:
+            url = resolve(respelt) or url  # `..;jsessionid=1` has become a step up.
     url, _, query = url.partition("?")
-    if ";" in url:
-        url = _SESSION.sub("", url)
     if query:
         query = "&".join(pair for pair in query.split("&") if pair and not _TRACKING.match(pair))
     return f"{url}?{query}" if query else url
+
+
+def normalise_all(addresses: Iterable[str], base: str) -> list[str | None]:
+    """Normalise a page's links. Most are a menu's, and were met on another page of the site."""
+    folder = base[: base.partition("?")[0].rindex("/") + 1]
+    return [
+        (len(address) <= _LONGEST_REMEMBERED and _from_folder(address, folder))
+        or normalise(address, base)
+        for address in addresses
+    ]
 
 
 def host_of(url: str) -> str:
@@ -72,6 +87,20 @@ def endpoint_of(url: str) -> tuple[str, int]:
     if colon and port.isdigit():
         return name.strip("[]"), int(port)
     return host.strip("[]"), 443 if url.startswith("https:") else 80
+
+
+@lru_cache(maxsize=20_000)
+def _from_folder(address: str, folder: str) -> str | None:
+    """None if the page's own name may matter. The higher the folder, the more pages share it."""
+    if _ROOTED.match(address):
+        rest, start = address, origin_of(folder) + "/"
+    elif relative := _RELATIVE.fullmatch(address):
+        origin = origin_of(folder)
+        steps = relative[1].count("/")
+        rest, start = relative[2], origin + folder[len(origin) :].rsplit("/", steps + 1)[0] + "/"
+    else:
+        return None
+    return normalise(rest, start) if start == folder else _from_folder(rest, start)
 
 
 def _respell(escape: re.Match[str]) -> str:

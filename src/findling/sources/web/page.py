@@ -1,7 +1,7 @@
 """A download as the readers see it, with its addresses resolved."""
 
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 from urllib.parse import unquote
 
 from findling.document import Document
@@ -10,11 +10,8 @@ from findling.extract.dates import parse_date
 from findling.extract.extraction import extract_bytes
 from findling.fetch.messages import Response
 from findling.fetch.robots import header_directives
-from findling.fetch.urls import normalise, origin_of, path_of, resolve
+from findling.fetch.urls import normalise, normalise_all, path_of, resolve
 from findling.sources.source import Skip
-
-# A site's menus repeat on every page of a folder.
-_normalise = lru_cache(maxsize=20_000)(normalise)
 
 
 class Page:
@@ -62,23 +59,17 @@ class Page:
         """Targets with their anchor texts. There are none on a page that says nofollow."""
         if isinstance(self.own, Skipped) or self._directives & {"nofollow", "none"}:
             return []
-        base, folder = self._bases
-        return [
-            (url, text)
-            for href, text in self.own.links
-            if (url := _normalise(href, base if href[:1] in "?#" else folder))
-        ]
+        written = self.own.links
+        urls = normalise_all([href for href, _ in written], self._base)
+        return [(url, text) for url, (_, text) in zip(urls, written, strict=True) if url]
 
     def locate(self, href: str) -> str | None:
-        return normalise(href, self._bases[0])
+        return normalise(href, self._base)
 
-    @cached_property
-    def _bases(self) -> tuple[str, str]:
-        """The base address, and its folder, which is as good for any link that has a path."""
-        base = self._response.url
-        if isinstance(self.own, Extracted) and self.own.base:
-            base = resolve(self.own.base, base) or base
-        return base, origin_of(base) + path_of(base).rpartition("/")[0] + "/"
+    @property
+    def _base(self) -> str:
+        declared = self.own.base if isinstance(self.own, Extracted) else ""
+        return (declared and resolve(declared, self._response.url)) or self._response.url
 
 
 def name_of(url: str) -> str:
