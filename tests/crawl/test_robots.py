@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import pytest
 
@@ -23,6 +24,32 @@ def test_a_rule_that_the_size_limit_cuts_is_not_read_as_a_shorter_one():
     robots = Robots(start + b"\nDisallow: /private\n")
     assert not robots.allows("http://h/a")
     assert robots.allows("http://h/b")
+
+
+def test_a_file_of_just_the_size_limit_is_read_to_its_end():
+    rule = b"\nDisallow: /private"
+    robots = Robots(b"User-agent: *\n#".ljust(MAX_BYTES - len(rule), b"-") + rule)
+    assert not robots.allows("http://h/private")
+
+
+@pytest.mark.parametrize(
+    ("name", "ours"),
+    [
+        *((name, True) for name in ("FINDLING", "Findling/0.1 (personal)", "*findling*")),
+        *((name, False) for name in ("Find", "Findling-Images", "Findlings", "")),
+    ],
+)
+def test_a_group_is_ours_by_its_whole_product_token(name, ours):
+    robots = Robots(f"User-agent: * # all\nDisallow: /\n\nUser-agent: {name}\nAllow: /".encode())
+    assert robots.allows("http://h/a") == ours
+
+
+def test_a_group_of_many_names_holds_its_rules_once():
+    names = "".join(f"User-agent: bot{number}\n" for number in range(1000))
+    rules = "".join(f"Disallow: /{number}/\n" for number in range(1000))
+    robots = Robots(f"{names}User-agent: *\n{rules}".encode())
+    assert not robots.allows("http://h/999/")
+    assert len(pickle.dumps(robots)) < 10 * len(names + rules)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """What a site asks of crawlers: robots.txt (RFC 9309) and the X-Robots-Tag header."""
 
+import re
 import time
 from collections.abc import Iterable
 
@@ -12,6 +13,7 @@ MAX_BYTES = 1024 * 1024
 _LIFETIME = 24 * 3600
 _OUTAGE_LIFETIME = 300
 _DIRECTIVES_WITH_VALUES = ("max-", "unavailable_after")
+_USER_AGENT = re.compile(r"\s*user[-\s]*agent(?:\s*:|\s)\s*(\*(?![^\s#])|[\w*-]*)", re.IGNORECASE)
 
 
 class Robots:
@@ -20,7 +22,8 @@ class Robots:
     def __init__(self, content: bytes = b"", *, outage: str = "", agent: str = AGENT) -> None:
         if len(content) > MAX_BYTES:
             content = content[:MAX_BYTES].rpartition(b"\n")[0]  # Half a rule is another rule.
-        self._rules = Protego.parse(content.decode("utf-8-sig", errors="replace"))
+        lines = content.decode("utf-8-sig", errors="replace").splitlines()
+        self._rules = Protego.parse("\n".join(_plain(line, agent) for line in lines))
         self._agent = agent
         self.outage = outage
         self.delay = self._rules.crawl_delay(agent) or 0.0
@@ -29,6 +32,19 @@ class Robots:
 
     def allows(self, url: str) -> bool:
         return not self.outage and self._rules.can_fetch(url, self._agent)
+
+
+def _plain(line: str, agent: str) -> str:
+    """Have a User-agent line name `agent`, everyone, or one stranger who stands for all others.
+
+    Protego would take `Find` for us and `Findling/1.0` for another. It would also copy a group's
+    rules for each of its names, at a cost that grows with the square of the file.
+    """
+    if not (named := _USER_AGENT.match(line)):
+        return line
+    if named[1].strip("*").lower() == agent.lower():
+        return f"User-agent: {agent}"
+    return "User-agent: *" if named[1] == "*" else "User-agent: (another)"
 
 
 def header_directives(headers: Iterable[str]) -> set[str]:
