@@ -161,6 +161,13 @@ def cut_short(handler):
     handler.wfile.write(b"<p>half")
 
 
+def bad_chunk(handler):
+    handler.begin(200, {"Content-Type": "text/html", "Transfer-Encoding": "chunked"})
+    handler.wfile.write(b"4\r\nhalf\r\n")
+    time.sleep(0.05)
+    handler.wfile.write(b"no size\r\n")
+
+
 def endless(handler):
     handler.begin()
     while not handler.server.closing.is_set():

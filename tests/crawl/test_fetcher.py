@@ -1,3 +1,4 @@
+import asyncio
 import gzip
 import time
 from email.utils import formatdate
@@ -8,7 +9,8 @@ from crawl.server import Reply, redirect, text
 
 from findling.fetch.fetcher import Fetcher
 from findling.fetch.host import DEFAULT_DELAY, Host
-from findling.fetch.messages import Moved, Refusal, Request
+from findling.fetch.messages import FetchError, Moved, Refusal, Request
+from findling.fetch.robots import Robots
 from findling.fetch.transport import MIB, Limits
 
 
@@ -107,6 +109,43 @@ def test_a_host_that_asks_for_a_long_pause_is_left_alone(serve):
     assert server.paths == ["/robots.txt", "/a"]
 
 
+def test_the_longest_pause_that_is_waited_out():
+    def asking_for(seconds):
+        host = Host(Request("http://site.example/"), None)
+        host.wishes.robots["h"] = Robots(f"User-agent: *\nCrawl-delay: {seconds}".encode())
+        return host
+
+    async def first_turn(host):
+        async with host:
+            return True
+
+    assert asyncio.run(first_turn(asking_for(120)))
+    with pytest.raises(FetchError, match="the limit is 120 s"):
+        asyncio.run(first_turn(asking_for(121)))
+
+
+@pytest.mark.parametrize(
+    ("fault", "attempts"),
+    [
+        (Reply(status=500), 3),
+        (Reply(status=408), 3),
+        (Reply(status=429, headers={"Retry-After": "0"}), 5),
+        (Reply("not gzip", headers={"Content-Encoding": "gzip"}), 3),
+    ],
+)
+def test_the_number_of_attempts(serve, fault, attempts):
+    server = serve({"/a": [*[fault] * (attempts - 1), "a"], "/b": [*[fault] * attempts, "b"]})
+    a, b = fetch(server, "/a", "/b")
+    assert (a.body, b.reason) == (b"a", Refusal.UNAVAILABLE)
+
+
+@pytest.mark.parametrize(("failures", "readings"), [(7, 1), (8, 2)])
+def test_robots_txt_is_read_again_after_a_run_of_failures(serve, failures, readings):
+    server = serve({"/bad": Reply(status=500), "/": "a"})
+    assert fetch(server, *["/bad"] * failures, "/", per_host=1)[-1].body == b"a"
+    assert server.paths.count("/robots.txt") == readings
+
+
 def test_passing_faults_are_retried_and_lasting_ones_are_not(serve):
     server = serve({"/a": [Reply(status=502), faults.cut_short, "a"], "/b": Reply(status=403)})
     a, b = fetch(server, "/a", "/b")
@@ -153,12 +192,46 @@ def test_limits_on_size_apply_after_decompression(serve, type, megabytes):
     [
         (faults.stall, "no progress"),
         (faults.stall_in_body, "no progress"),
+        (faults.bad_chunk, "no progress"),
         (faults.drip, "deadline"),
     ],
 )
 def test_limits_on_time(serve, fault, detail):
     limits = Limits(stall_seconds=0.4, page_seconds=1.2, backoff_seconds=0)
     assert detail in fetch(serve({"/": fault}), "/", limits=limits).detail
+
+
+@pytest.mark.parametrize("size", [MIB, MIB + 1, 15 * MIB, 15 * MIB + 1])
+def test_the_limit_on_a_page_of_announced_size(serve, size):
+    answer = fetch(serve({"/": Reply(bytes(size))}), "/")
+    assert answer.reason is Refusal.TOO_LARGE if size > 15 * MIB else len(answer.body) == size
+
+
+def test_a_slow_answer_that_keeps_coming_has_until_the_deadline_of_its_kind(serve):
+    def trickle(type, pieces):
+        def send(handler):
+            handler.begin(200, {"Content-Type": type})
+            for _ in range(pieces):
+                handler.wfile.write(b".")
+                time.sleep(0.1)
+
+        return send
+
+    html, pdf = "text/html", "application/pdf"
+    cases = [(html, 9), (html, 20), (pdf, 20), (pdf, 35)]
+    server = serve({f"/{number}": trickle(*case) for number, case in enumerate(cases)})
+    limits = Limits(stall_seconds=0.7, page_seconds=1.7, document_seconds=3)
+    answers = fetch(server, *server.pages, limits=limits, per_host=4)
+    assert [len(answer.body) for answer in answers[::2]] == [9, 20]
+    assert all("deadline" in answer.detail for answer in answers[1::2])
+
+
+@pytest.mark.parametrize("proxy", ["http://me:secret@127.0.0.1:port", "socks5://me:secret@{host}"])
+def test_a_proxy_that_cannot_be_used_is_named_without_its_password(serve, monkeypatch, proxy):
+    server = serve({"/": "direct"})
+    monkeypatch.setenv("ALL_PROXY", proxy.format(host=server.url.removeprefix("http://")))
+    detail = fetch(server, "/").detail
+    assert ("proxy" in detail, "secret" in detail, server.seen) == (True, False, [])
 
 
 def test_proxies_come_from_the_environment(serve, monkeypatch):

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 from urllib.request import getproxies, proxy_bypass
@@ -129,7 +130,7 @@ class Transport:
     async def _body(self, reply: aiohttp.ClientResponse, deadline: asyncio.Timeout) -> bytes:
         """aiohttp decompresses piece by piece, so a bomb costs no more than the limit."""
         if reply.url.raw_path == "/robots.txt":
-            return b"".join(await _read(reply, robots.MAX_BYTES))
+            return b"".join(await self._read(reply, robots.MAX_BYTES))
         if reply.content_type.startswith(_MEDIA_TYPES):
             raise FetchError(Refusal.MEDIA, reply.content_type)
         kind, limit = "page", self._limits.page_bytes
@@ -145,7 +146,7 @@ class Transport:
         self, reply: aiohttp.ClientResponse, limit: int, deadline: asyncio.Timeout
     ) -> bytes:
         """The time that a large body spends behind others is not the host's fault."""
-        pieces = await _read(reply, min(limit, MIB))
+        pieces = await self._read(reply, min(limit, MIB))
         if reply.content.at_eof():
             return b"".join(pieces)
         clock = asyncio.get_running_loop().time
@@ -154,14 +155,37 @@ class Transport:
         async with self._large_bodies:
             await self._backlog.room()
             deadline.reschedule(clock() + left)
-            pieces += await _read(reply, limit - sum(map(len, pieces)))
+            pieces += await self._read(reply, limit - sum(map(len, pieces)))
         return b"".join(pieces)
 
-    def _proxy(self, url: str) -> str | None:
+    async def _read(self, reply: aiohttp.ClientResponse, limit: int) -> list[bytes]:
+        """The rest of the body, or a little more than `limit` bytes of it."""
+        pieces = []
+        while limit >= 0 and (piece := reply.content.read_nowait() or await self._more(reply)):
+            pieces.append(piece)
+            limit -= len(piece)
+        return pieces
+
+    async def _more(self, reply: aiohttp.ClientResponse) -> bytes:
+        """After a malformed chunk, aiohttp stops its own clock and leaves the reader waiting."""
+        if reply.content.at_eof():
+            return b""
+        try:
+            async with asyncio.timeout(self._limits.stall_seconds):
+                return await reply.content.readany()
+        except TimeoutError:
+            raise aiohttp.ServerTimeoutError from None
+
+    def _proxy(self, url: str) -> URL | None:
         proxy = self._proxies.get(url.partition(":")[0]) or self._proxies.get("all")
         if not proxy or proxy_bypass(host_of(url)):
             return None
-        return proxy if "://" in proxy else f"http://{proxy}"
+        # aiohttp would speak HTTP to a SOCKS proxy, and quote a bad address with its password.
+        with suppress(ValueError):
+            address = URL(proxy if "://" in proxy else f"http://{proxy}")
+            if address.scheme in ("http", "https") and address.host:
+                return address
+        raise FetchError(Refusal.UNAVAILABLE, "the environment names a proxy that is not HTTP(S)")
 
     def _session(self, resolver: AbstractResolver) -> aiohttp.ClientSession:
         stall = self._limits.stall_seconds
@@ -175,15 +199,6 @@ class Transport:
             max_field_size=64 * 1024,  # Content-Security-Policy often passes the default of 8 KiB.
             middlewares=(_send_once,),
         )
-
-
-async def _read(reply: aiohttp.ClientResponse, limit: int) -> list[bytes]:
-    """The rest of the body, or a little more than `limit` bytes of it."""
-    pieces = []
-    while limit >= 0 and (piece := await reply.content.readany()):
-        pieces.append(piece)
-        limit -= len(piece)
-    return pieces
 
 
 async def _send_once(
