@@ -39,13 +39,23 @@ HARMS = {
     "missing": Path.unlink,
     "empty": lambda path: path.write_bytes(b""),
     "truncated": lambda path: path.write_bytes(path.read_bytes()[: path.stat().st_size // 2]),
-    "altered": lambda path: overwrite(path, 8),
+    "altered": lambda path: overwrite(
+        path, path.stat().st_size // 2 if path.suffix == ".docs" else 8
+    ),
 }
 
 
 def read_everything(index):
     index.search("common signpost", 200).to_json()
     return {id: index.get(id).text for id in index.ids()}
+
+
+def test_the_words_of_the_shorthand_are_kept_twice(folder):
+    overwrite(next(folder.rglob("*.docs")), 4, b"\xa5" * 8)
+    with Index(folder) as index:
+        report = index.check(repair=True)
+        assert (bool(report.problems), report.lost) == (True, [])
+        assert read_everything(index) == TEXTS
 
 
 @pytest.mark.parametrize("harm", HARMS)

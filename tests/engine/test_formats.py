@@ -29,9 +29,7 @@ REPORT = Document(
     extra={"tags": ["birds"]},
 )
 # Enough of them for every layout of a posting list.
-NOTES = [
-    Document(f"note-{n}", "the owl " * (n % 3 + 1) + "hunts " * (n % 7 == 0)) for n in range(999)
-]
+NOTES = [Document(f"{n}", "the owl " * (n % 3 + 1) + "hunts " * (n % 7 == 0)) for n in range(4200)]
 
 
 def write_sample(folder):
@@ -64,10 +62,10 @@ def test_a_stored_index_opens_whole(version, tmp_path):
             assert (hit.id, hit.offline, hit.link_rank) == ("report", True, pytest.approx(2.5))
         assert index.search("nestng")[0].page == 2
         totals = [index.search(query).total for query in ("owl", "hunting", '"owl the"', "walrus")]
-        assert totals == [1000, 144, 666, 0]
+        assert totals == [4201, 601, 2800, 0]
         index.add([Document("new", "an owl")])
         index.commit()
-        assert index.search("owls").total == 1001
+        assert index.search("owls").total == 4202
 
 
 if __name__ == "__main__":

@@ -110,17 +110,19 @@ def uses(index):
     yield index.check
 
 
-@pytest.fixture
-def varied(tmp_path):
-    """An index with dense and sparse lists, stems, long texts, copies and an overlay."""
-    chance = random.Random(3)
+@pytest.fixture(params=[300, 7000])
+def varied(tmp_path, request):
+    """An index with compact, dense and sparse lists, stems, long texts, copies and an overlay."""
+    chance, documents = random.Random(3), request.param
     words = ["owl", "owls", "hunt", "hunts", "at", "dusk", "mice", "getUser", "rare"]
     weights = [200, 100, 100, 30, 30, 8, 4, 2, 0.5]
     with Index(tmp_path / "sound", languages=["english"]) as index:
-        for n in range(300):
+        for n in range(documents):
             text = " ".join(chance.choices(words, weights, k=2000 if n == 7 else 1 + n % 20))
-            facts = {"type": "md", "date": datetime(2000 + n, 1, 1), "fingerprint": n % 200}
-            index.add([Document(f"http://a.org/{n % 290}", text, text[: n % 9], **facts)])
+            facts = {"type": "md", "date": datetime(2000 + n % 300, 1, 1), "fingerprint": n % 200}
+            index.add(
+                [Document(f"http://a.org/{n % (documents - 10)}", text, text[: n % 9], **facts)]
+            )
         index.commit()
         with index.transaction() as transaction:
             transaction.set_links((f"http://a.org/{n}", n, ["signpost owl"]) for n in range(50))
@@ -133,7 +135,7 @@ def test_a_segment_with_false_checksums_gives_an_answer_or_an_error(varied, tmp_
         path: path.read_bytes() for path in folder.glob("segments/*") if path.suffix != ".docs"
     }
     terms, overlay = sorted(sound, key=lambda path: path.suffix, reverse=True)
-    for seed in range(150 * rounds):
+    for seed in range(80 * rounds):
         chance = random.Random(seed)
         victim = terms if seed % 8 else overlay
         section, data = altered(sound[victim], chance)

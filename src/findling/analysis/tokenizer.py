@@ -6,7 +6,7 @@ gives every character and every pair of neighbours.
 
 import cython
 from cython import address, bint, cast, cfunc, exceptval, nogil, size_t
-from cython.cimports.findling.native.machine import u8, u8_p, u32
+from cython.cimports.findling.native.machine import ONE, load64, trailing_zeros, u8, u8_p, u32, u64
 from cython.cimports.findling.native.strings import Text, bytes_of, hash_text, text_of
 
 from findling.analysis.characters import Kind, classify, fold
@@ -25,6 +25,7 @@ OTHER = cython.declare(u8, Kind.OTHER)
 LETTER = cython.declare(u8, Kind.LOWER | Kind.UPPER)
 IN_WORD = cython.declare(u8, Kind.LOWER | Kind.UPPER | Kind.DIGIT | Kind.UNDERSCORE)
 
+EACH_BYTE = cython.declare(u64, 0x0101010101010101)
 MAX_PARTS = cython.declare(u32, 60)  # After so many, the rest is taken as the next word.
 
 # Each code point's kind, or 0 until it is first met.
@@ -45,8 +46,8 @@ def scan(text: Text, offset: Offset, tokens: Tokens) -> size_t:
             at += 1
             continue
         # Most words are ASCII letters or digits, of one kind but for a capital.
-        end: size_t = at + 1
-        rest: u8 = 0
+        end: size_t = at + 1 + _count_lower(text, at + 1)
+        rest: u8 = LOWER * (end > at + 1)
         while end < text.size and BYTE_KINDS[text.data[end]] & IN_WORD:
             rest |= BYTE_KINDS[text.data[end]]
             end += 1
@@ -61,6 +62,28 @@ def scan(text: Text, offset: Offset, tokens: Tokens) -> size_t:
             at = offset[0]
     offset[0] = min(at, text.size)
     return count
+
+
+@cfunc
+@cython.inline
+@nogil
+@exceptval(check=False)
+def _count_lower(text: Text, at: size_t) -> size_t:
+    """Count lower-case ASCII letters, up to 16, with no branch that depends on their number."""
+    if at + 16 > text.size:
+        return 0
+    near: size_t = _leading_lower(load64(text.data + at))
+    return near + (_leading_lower(load64(text.data + at + 8)) & -(near >> 3))
+
+
+@cfunc
+@cython.inline
+@nogil
+@exceptval(check=False)
+def _leading_lower(eight: u64) -> size_t:
+    lower: u64 = (eight + EACH_BYTE * (0x80 - 0x61)) & ~(eight + EACH_BYTE * (0x7F - 0x7A)) & ~eight
+    others: u64 = (~lower & EACH_BYTE * 0x80) >> 7
+    return (trailing_zeros(others | ONE << 63) + 1) >> 3
 
 
 @cfunc
@@ -207,10 +230,22 @@ def _peek(text: Text, at: size_t) -> u8:
 
 
 @cfunc
+@cython.inline
 @nogil
 @exceptval(check=False)
 def _take(text: Text, offset: Offset) -> u8:
     """Move past one character with its marks, and return its kind."""
+    at: size_t = offset[0]
+    if at + 1 < text.size and text.data[at] | text.data[at + 1] < 128:
+        offset[0] = at + 1
+        return BYTE_KINDS[text.data[at]]
+    return _take_wide(text, offset)
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _take_wide(text: Text, offset: Offset) -> u8:
     if offset[0] >= text.size:
         return OTHER
     kind: u8 = _kind(decode_character(text, offset))

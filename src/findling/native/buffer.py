@@ -4,11 +4,9 @@ import cython
 from cython import cast, size_t
 from cython.cimports.cpython.buffer import PyBUF_READ
 from cython.cimports.cpython.memoryview import PyMemoryView_FromMemory
-from cython.cimports.findling.native.machine import store64, u8_p, u64, want_huge_pages
+from cython.cimports.findling.native.machine import store64, u8_p, u64
 from cython.cimports.libc.stdlib import free, realloc
 from cython.cimports.libc.string import memcpy, memset
-
-HUGE = cython.declare(size_t, 32 << 20)  # Smaller buffers would waste much of a huge page.
 
 
 @cython.final
@@ -27,8 +25,6 @@ class Buffer:
             if not data:
                 with cython.gil:
                     raise MemoryError
-            if capacity >= HUGE:
-                want_huge_pages(data, capacity)
             self.data, self.capacity = data, capacity
         return self.data + self.size
 

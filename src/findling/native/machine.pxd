@@ -29,12 +29,6 @@ cdef extern from * nogil:
     #else
       #define DISPATCHED void
     #endif
-    #ifdef __linux__
-      #include <sys/mman.h>
-      #define want_huge_pages(at, n) madvise((void *)((uintptr_t)(at) & ~4095UL), (n) + ((uintptr_t)(at) & 4095), MADV_HUGEPAGE)
-    #else
-      #define want_huge_pages(at, n) ((void)0)
-    #endif
     """
     # A function that returns `dispatched` returns nothing. It is compiled, with all that it calls,
     # once for each generation of CPU, and the loader picks the best that the machine can run.
@@ -45,7 +39,6 @@ cdef extern from * nogil:
     u32 trailing_zeros "__builtin_ctzll"(u64 bits)
     u32 leading_zeros "__builtin_clzll"(u64 bits)
     void prefetch "__builtin_prefetch"(const void* at)
-    void want_huge_pages(void* at, size_t size)
     const u64 ONE "((uint64_t)1)"
     const u64 ALL_BITS "UINT64_MAX"
 

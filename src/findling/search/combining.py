@@ -2,9 +2,7 @@
 
 import cython
 from cython import address, cfunc, exceptval, nogil, size_t
-from cython.cimports.findling.native.buffer import Buffer
 from cython.cimports.findling.native.machine import ALL_BITS, u8, u32, u32_p
-from cython.cimports.findling.native.strings import Text
 from cython.cimports.findling.search.phrase import PhraseMatcher
 from cython.cimports.findling.storage.docset import DocSet
 from cython.cimports.findling.storage.encoder import Encoder, Tally
@@ -12,9 +10,7 @@ from cython.cimports.findling.storage.postings import (
     MAX_SEEKS,
     PostingList,
     Postings,
-    open_postings,
-    read_docs,
-    read_frequencies,
+    hold_list,
     seek,
 )
 from cython.cimports.findling.storage.terms import FieldIndex
@@ -23,49 +19,32 @@ List = cython.typedef(cython.pointer[cython.const[Postings]])
 
 
 def unite(field: FieldIndex, lists: list, phrases: list | None) -> PostingList:
-    """The union, without positions; or None if it is empty.
+    """The union of the lists with these numbers, without positions; or None if it is empty.
 
     The lists' frequencies add up. A phrase spells out what the lists may hold as one word, so
     of the two frequencies the higher counts.
     """
     if not phrases and len(lists) <= 1:
-        return lists[0] if lists else None
+        return field.postings(lists[0]) if lists else None
     encoder: Encoder
     tally: Tally
     if field.spare_tools:
         encoder, tally = field.spare_tools.pop()
     else:
-        encoder = Encoder(field.doc_count, field.average_length, field.lengths())
+        encoder = field.new_encoder(field.doc_count)
         tally = Tally(field.doc_count)
-    member: PostingList
-    for member in lists:
-        _load(address(member.postings), encoder)
+    for number in lists:
+        field.load(number, encoder)
         tally.take(encoder, False)
     phrase: PhraseMatcher
     for phrase in phrases or ():
         _load_phrase(phrase, encoder)
         tally.take(encoder, True)
-    out: Buffer = Buffer()
     with cython.nogil:
         tally.give(encoder)
-        if encoder.count:
-            encoder.write(out, cython.NULL, 0, False)
+    union: PostingList = hold_list(encoder, False) if encoder.count else None
     field.spare_tools.append((encoder, tally))
-    return open_postings(out, Text(out.data, out.size), field.doc_count) if out.size else None
-
-
-@cfunc
-@nogil
-@exceptval(check=False)
-def _load(postings: List, encoder: Encoder) -> cython.void:
-    docs: u32[256]
-    start: u32
-    i: u32
-    for start in range(0, postings.count, 256):
-        for i in range(read_docs(postings, start, 256, docs)):
-            encoder.docs[start + i] = docs[i]
-    read_frequencies(postings, encoder.frequencies)
-    encoder.count = postings.count
+    return union
 
 
 @cfunc

@@ -53,13 +53,7 @@ class Concept:
 
     def _build(self, field: FieldIndex) -> PostingList:
         self._resolve(field.words)
-        if self.stem >= 0 and not self.chains:
-            return field.stem_postings(self.stem)
-        if self.stem >= 0:
-            lists: list = [field.stem_postings(self.stem)]
-        else:
-            lists = [field.postings(number) for number in self.numbers]
-        lists = [found for found in lists if found is not None]
+        lists: list = self.numbers if self.stem < 0 else field.stem_lists(self.stem)
         return unite(field, lists, self._chain_matchers(field) if self.chains else None)
 
     def forms(self, words: TermIndex) -> list:

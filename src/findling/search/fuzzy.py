@@ -12,18 +12,15 @@ from cython.cimports.findling.native.machine import (
     load64,
     trailing_zeros,
     u8,
-    u8_p,
     u32,
     u64,
     u64_p,
 )
 from cython.cimports.findling.native.strings import Text, text_of
-from cython.cimports.findling.storage.lexicon import Lexicon
+from cython.cimports.findling.storage.term_list import Forks, TermCursor, TermList, reset
 from cython.cimports.libc.string import memchr
 
 Tables = cython.typedef(cython.pointer[Table])
-# For each term, the bytes that it shares with the one before it, and the byte after those.
-Forks = cython.struct(shared=u8_p, following=u8_p, end=size_t)
 
 EACH_BYTE = cython.declare(u64, 0x0101010101010101)
 
@@ -35,7 +32,7 @@ def allowed_edits(term: bytes) -> int:
 
 
 def similar_terms(
-    lexicon: Lexicon, word: bytes, edits: u8, by_prefix: bint, among: object = None
+    lexicon: TermList, word: bytes, edits: u8, by_prefix: bint, among: object = None
 ) -> dict[int, int]:
     """The distance of each near term, by its number. Swapping two neighbours is one edit.
 
@@ -43,16 +40,17 @@ def similar_terms(
     """
     table: Table
     _begin(address(table), text_of(word))
-    forks: Forks = _open_forks(lexicon)
+    forks: Forks = lexicon.forks()
     number: size_t = 0 if among is None else among.start
     forks.end = lexicon.count if among is None else among.stop
     found: Buffer = Buffer()
-    term: Text
+    term: TermCursor
+    reset(address(term))
     with cython.nogil:
         while number < forks.end:
-            lexicon.load(number, address(term))
+            lexicon.seek(address(term), number)
             last: size_t = number + 1
-            if not _descend(address(table), term, edits):
+            if not _descend(address(table), Text(address(term.letters[0]), term.size), edits):
                 last = _skip_hopeless(address(table), edits, forks, last)
             distance: u8 = table.rows[table.depth][table.size]
             if by_prefix:
@@ -63,15 +61,6 @@ def similar_terms(
             number = last
     pairs: u64_p = cast(u64_p, found.data)
     return {pairs[number] >> 8: pairs[number] & 255 for number in range(found.size // 8)}
-
-
-@cfunc
-def _open_forks(lexicon: Lexicon) -> Forks:
-    section: Text = lexicon.file.section("terms.forks")
-    if section.size != 2 * lexicon.count:
-        lexicon.file.fail("its forks do not match its terms")
-    lexicon.file.verify(section.data, section.size)
-    return Forks(section.data, section.data + lexicon.count, lexicon.count)
 
 
 @cfunc

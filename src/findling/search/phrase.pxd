@@ -1,7 +1,7 @@
 cimport cython
 from findling.native.buffer cimport Buffer
 from findling.native.machine cimport *
-from findling.storage.packed cimport Packed
+from findling.storage.positions cimport GapReader
 from findling.storage.postings cimport PostingList, Postings
 
 cdef enum:
@@ -14,8 +14,8 @@ cdef struct Slot:
     u64 offset  # From the phrase's first word, in positions.
     int twin  # The nearest earlier slot with the same list, or -1.
     u64 first, cursor, end  # Into the list's positions, for the document at hand.
-    Packed frame  # The block of positions that holds the cursor,
-    u64 base  # and what is added to them.
+    GapReader gaps  # At the gap after the cursor's.
+    u64 position, span  # At the cursor.
 
 @cython.final
 cdef class PhraseMatcher:

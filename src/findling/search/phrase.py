@@ -15,14 +15,8 @@ from cython.cimports.findling.native.machine import (
     u64,
     u64_p,
 )
-from cython.cimports.findling.storage.packed import (
-    BLOCK,
-    BLOCK_BITS,
-    Framed,
-    frame_of,
-    unframe,
-    unpack,
-)
+from cython.cimports.findling.storage.packed import BLOCK, Framed, unframe
+from cython.cimports.findling.storage.positions import GapReader, Positions, gaps_from, next_gap
 from cython.cimports.findling.storage.postings import PostingList, Postings, find_posting, seek
 from cython.cimports.libc.string import memset
 
@@ -134,13 +128,13 @@ class PhraseMatcher:
                 slot: Slots = self.slots + i
                 wanted: u64 = max(floor + slot.offset, reach) - reach
                 if slot.twin >= 0:
-                    wanted = max(wanted, _position(self.slots + slot.twin) + 1)
+                    wanted = max(wanted, self.slots[slot.twin].position + 1)
                 position: u64 = _advance(slot, wanted)
                 if position == ALL_BITS:
                     return count
                 least = min(least, position + reach - slot.offset)
                 most = max(most, position + reach - slot.offset)
-                start, end = min(start, position), max(end, position + _span(slot))
+                start, end = min(start, position), max(end, position + slot.span)
             if most - least <= self.slop:
                 count = _note(out, count, start, end)
                 floor = least + 1
@@ -158,13 +152,15 @@ def _screen_pair(pair: Slots, docs: u32_p, count: u32, flags: u8_p) -> dispatche
     right: Heads
     _read_heads(pair[0].postings, docs, count, address(left))
     _read_heads(pair[1].postings, docs, count, address(right))
+    left_bits: u32 = pair[0].postings.positions.span_bits
+    right_bits: u32 = pair[1].postings.positions.span_bits
     repeated: u32[128]
     repeats: u32 = 0
     i: u32
     for i in range(count):
-        span: u64 = 1 + (left.values[i] & ((ONE << pair[0].postings.span_bits) - 1))
-        end: u64 = (left.values[i] >> pair[0].postings.span_bits) + span
-        flags[i] = end == right.values[i] >> pair[1].postings.span_bits
+        span: u64 = 1 + (left.values[i] & ((ONE << left_bits) - 1))
+        end: u64 = (left.values[i] >> left_bits) + span
+        flags[i] = end == right.values[i] >> right_bits
         repeated[repeats] = i
         repeats += (left.ends[i] - left.firsts[i] | right.ends[i] - right.firsts[i]) > 1
     j: u32
@@ -188,14 +184,15 @@ def _read_heads(
     block: u32 = 0
     seek(postings, docs, count, address(block), indexes)
     counts: Framed = postings.counts
-    positions: Framed = postings.positions
+    positions: Positions = postings.positions
     i: u32
     for i in range(count):
         index: u64 = indexes[i]
         heads.firsts[i] = index + unframe(address(counts), index)
         heads.ends[i] = index + 1 + unframe(address(counts), index + 1)
     for i in range(count):
-        heads.values[i] = unframe(address(positions), heads.firsts[i])
+        gaps: GapReader = gaps_from(address(positions), heads.firsts[i])
+        heads.values[i] = next_gap(address(gaps))
 
 
 @cfunc
@@ -205,8 +202,8 @@ def _chain(head: Slots, size: size_t, limit: u64, out: u64_p) -> u64:
     """Count the places where each word begins where the one before it ends."""
     count: u64 = 0
     while head.cursor < head.end and count < limit:
-        start: u64 = _position(head)
-        end: u64 = start + _span(head)
+        start: u64 = head.position
+        end: u64 = start + head.span
         _step(head)
         slot: Slots = head + 1
         while slot < head + size:
@@ -215,7 +212,7 @@ def _chain(head: Slots, size: size_t, limit: u64, out: u64_p) -> u64:
                 return count
             if position != end:
                 break
-            end += _span(slot)
+            end += slot.span
             slot += 1
         if slot == head + size:
             count = _note(out, count, start, end)
@@ -250,8 +247,9 @@ def _place(slot: Slots, first: u64, end: u64) -> cython.void:
 @nogil
 @exceptval(check=False)
 def _rewind(slot: Slots) -> cython.void:
-    slot.cursor = slot.first
-    _load_frame(slot)
+    slot.cursor, slot.position = slot.first, 0
+    slot.gaps = gaps_from(address(slot.postings.positions), slot.cursor)
+    _take_gap(slot)
 
 
 @cfunc
@@ -261,33 +259,19 @@ def _rewind(slot: Slots) -> cython.void:
 def _step(slot: Slots) -> cython.void:
     slot.cursor += 1
     if not slot.cursor % BLOCK:
-        _load_frame(slot)
+        slot.gaps = gaps_from(address(slot.postings.positions), slot.cursor)
+    _take_gap(slot)
 
 
 @cfunc
 @cython.inline
 @nogil
 @exceptval(check=False)
-def _load_frame(slot: Slots) -> cython.void:
-    slot.frame = frame_of(address(slot.postings.positions), slot.cursor >> BLOCK_BITS)
-    slot.base = unpack(address(slot.postings.positions.bases), slot.cursor >> BLOCK_BITS)
-
-
-@cfunc
-@cython.inline
-@nogil
-@exceptval(check=False)
-def _position(slot: Slots) -> u64:
-    return slot.base + unpack(address(slot.frame), slot.cursor % BLOCK) >> slot.postings.span_bits
-
-
-@cfunc
-@cython.inline
-@nogil
-@exceptval(check=False)
-def _span(slot: Slots) -> u64:
-    mask: u64 = (ONE << slot.postings.span_bits) - 1
-    return 1 + (slot.base + unpack(address(slot.frame), slot.cursor % BLOCK) & mask)
+def _take_gap(slot: Slots) -> cython.void:
+    gap: u64 = next_gap(address(slot.gaps))
+    span_bits: u32 = slot.postings.positions.span_bits
+    slot.position += gap >> span_bits
+    slot.span = 1 + (gap & ((ONE << span_bits) - 1))
 
 
 @cfunc
@@ -297,9 +281,8 @@ def _span(slot: Slots) -> u64:
 def _advance(slot: Slots, wanted: u64) -> u64:
     """Move to the first position from `wanted` on and return it, or ALL_BITS at the end."""
     while slot.cursor < slot.end:
-        position: u64 = _position(slot)
-        if position >= wanted:
-            return position
+        if slot.position >= wanted:
+            return slot.position
         _step(slot)
     return ALL_BITS
 

@@ -15,8 +15,9 @@ from findling.storage.lexicon import Lexicon
 from findling.storage.mapped import MappedFile, Offsets
 from findling.storage.record import decode_record
 from findling.storage.segment import SegmentFiles, TermFile
+from findling.storage.shorthand import BLOCK
 from findling.storage.snapshot import deletions, open_segment
-from findling.storage.store import BLOCK, Store
+from findling.storage.store import Store
 from findling.storage.transaction import Transaction, advance, remove_garbage
 from findling.storage.workshop import new_name, open_workshop
 from findling.storage.writer import StoredRecord
@@ -223,6 +224,7 @@ def _readable(path: Path) -> Iterator[tuple[int, bytes | str]]:
         store = None
         with suppress(DamagedIndexError):
             store = Store(path.with_suffix(".docs"))
+            store = Store(store.path, bytes(terms.file.contents("shorthand")))
         for doc in range(count, len(ids)):
             yield doc, _read_alone(store, terms, doc) or decode_string(ids[doc])
     except DamagedIndexError:

@@ -11,6 +11,7 @@ from cython.cimports.findling.native.strings import (
     compare_texts,
     text_of,
 )
+from cython.cimports.findling.storage.term_list import write_terms
 
 from findling.analysis.stemming import stemmers
 from findling.storage.lexicon import write_lexicon
@@ -37,17 +38,11 @@ class Dictionary:
         frequencies[term] = max(frequencies[term], documents)
 
     def write_words(self, container: object, languages: tuple) -> None:
-        terms: StringTable = StringTable()
-        i: size_t
-        with cython.nogil:
-            for i in range(self.term_count):
-                terms.append(self.arrivals.at(self.order[i]))
-        write_lexicon(container, "terms", terms)
-        container.add("terms.forks", _find_forks(terms))
+        write_terms(container, self.arrivals, self.order)
         stems: StringTable = StringTable()
         pairs: Buffer = Buffer()
         for language, stemmer in enumerate(stemmers(languages)):
-            _stem_all(terms, language, stemmer.stemWord, stems, pairs)
+            _stem_all(self, language, stemmer.stemWord, stems, pairs)
         _group_by_stem(pairs, stems.count, self.member_starts, self.members)
         _mark_shared(pairs, self.member_starts, self.shared.zeros(self.term_count))
         write_lexicon(container, "stems", stems)
@@ -56,25 +51,7 @@ class Dictionary:
 
 
 @cfunc
-def _find_forks(terms: StringTable) -> Buffer:
-    """How many bytes each term shares with the one before it; then the next byte of each."""
-    forks: Buffer = Buffer()
-    shared: u8_p = forks.zeros(2 * cast(size_t, terms.count))
-    previous: Text = Text(shared, 0)
-    i: u32
-    for i in range(terms.count):
-        term: Text = terms.at(i)
-        size: size_t = 0
-        while size < min(term.size, previous.size) and term.data[size] == previous.data[size]:
-            size += 1
-        shared[i] = size
-        shared[terms.count + i] = term.data[size] if size < term.size else 0
-        previous = term
-    return forks
-
-
-@cfunc
-def _stem_all(terms: StringTable, language: u8, stem_of, stems: StringTable, pairs: Buffer):
+def _stem_all(words: Dictionary, language: u8, stem_of, stems: StringTable, pairs: Buffer):
     """Add a (stem, term) pair for each term. A stem's key is its language's number, then itself.
 
     Most terms are their own stem and share it with no other. Those stems are left out.
@@ -82,17 +59,18 @@ def _stem_all(terms: StringTable, language: u8, stem_of, stems: StringTable, pai
     key: Buffer = Buffer()
     own_stems: Buffer = Buffer()
     term: u32
-    for term in range(terms.count):
-        if _inflects(terms.at(term)):
-            stem: bytes = stem_of(bytes_of(terms.at(term)))
-            if compare_texts(text_of(stem), terms.at(term)):
+    for term in range(words.term_count):
+        text: Text = words.arrivals.at(words.order[term])
+        if _inflects(text):
+            stem: bytes = stem_of(bytes_of(text))
+            if compare_texts(text_of(stem), text):
                 pairs.push(stems.intern(_key(key, language, text_of(stem))) << 32 | term)
             else:
                 own_stems.push(term)
     i: size_t
     for i in range(own_stems.size // 8):
         term = cast(u64_p, own_stems.data)[i]
-        number: i64 = stems.find(_key(key, language, terms.at(term)))
+        number: i64 = stems.find(_key(key, language, words.arrivals.at(words.order[term])))
         if number >= 0:
             pairs.push(number << 32 | term)
 

@@ -1,13 +1,13 @@
 cimport cython
 from findling.native.buffer cimport Buffer
 from findling.native.machine cimport *
+from findling.storage.packed cimport Packed
 
 cdef enum:
-    # A list's layout byte.
+    # A table's layout byte.
     DENSE = 1
     DIRECT = 2
     POSITIONAL = 4
-    SPAN_SHIFT = 5
 
     FAR_BITS = 10  # So many words of a bitmap hold no more postings than 16 bits can count.
 
@@ -21,13 +21,16 @@ cdef Norm impact_norm(double average_length) noexcept nogil
 cdef class Encoder:
     cdef u32 doc_count, count
     cdef u64_p docs, frequencies
-    cdef f32_p norms
+    cdef Packed lengths
+    cdef Norm norm
     cdef u8_p impacts
     cdef Buffer memory
 
-    cdef int write(self, Buffer out, u64_p positions, u32 span_bits, bint seldom) except -1 nogil
+    cdef int write(self, Buffer out, bint positional, bint seldom) except -1 nogil
     cdef int _write_bitmap(self, Buffer out) except -1 nogil
     cdef int _write_direct_impacts(self, Buffer out) except -1 nogil
+
+cdef Encoder new_encoder(size_t room, u32 doc_count, Packed lengths, double average_length)
 
 @cython.final
 cdef class Tally:

@@ -1,4 +1,4 @@
-"""Writes posting lists, for segments and for the unions that a query makes on the fly."""
+"""Writes the tables of posting lists: for segments, and for the lists that a query makes."""
 
 import cython
 from cython import address, bint, cast, cfunc, exceptval, nogil, size_t
@@ -7,7 +7,6 @@ from cython.cimports.findling.native.machine import (
     ONE,
     dispatched,
     f32,
-    f32_p,
     popcount,
     trailing_zeros,
     u8,
@@ -17,8 +16,7 @@ from cython.cimports.findling.native.machine import (
     u64,
     u64_p,
 )
-from cython.cimports.findling.storage.mapped import Column
-from cython.cimports.findling.storage.packed import unpack, write_framed
+from cython.cimports.findling.storage.packed import Packed, unpack, write_framed
 
 # A list in at least one of so many documents is a bitmap; and has an impact for every document.
 DENSE_SHARE = cython.declare(u64, 24)
@@ -35,7 +33,20 @@ def impact_norm(average_length: float) -> Norm:
     return bm25_norm(1.5, 0.75, average_length)
 
 
+def new_encoder(room: size_t, doc_count: u32, lengths: Packed, average_length: float) -> Encoder:
+    """An encoder for lists of up to `room` postings. The caller keeps the lengths alive."""
+    encoder: Encoder = Encoder.__new__(Encoder)
+    encoder.doc_count, encoder.lengths = doc_count, lengths
+    encoder.norm = impact_norm(average_length)
+    encoder.memory = Buffer()
+    encoder.docs = cast(u64_p, encoder.memory.extend(17 * (room + 2)))
+    encoder.frequencies = encoder.docs + room + 2
+    encoder.impacts = cast(u8_p, encoder.frequencies + room + 2)
+    return encoder
+
+
 @cython.final
+@cython.freelist(4)
 @cython.cclass
 class Encoder:
     """Holds one list at a time: the caller fills `docs`, `frequencies` and `count`.
@@ -43,38 +54,17 @@ class Encoder:
     Only the low half of a frequency is written. The high half is the caller's.
     """
 
-    def __init__(self, doc_count: u32, average_length: float, lengths: object) -> None:
-        size: size_t = cast(size_t, doc_count) + 2
-        self.doc_count = doc_count
-        self.memory = Buffer()
-        self.docs = cast(u64_p, self.memory.extend(21 * size))
-        self.frequencies = self.docs + size
-        self.norms = cast(f32_p, self.frequencies + size)
-        self.impacts = cast(u8_p, self.norms + size)
-        norm: Norm = impact_norm(average_length)
-        doc: size_t
-        if isinstance(lengths, Column):
-            column: Column = lengths
-            for doc in range(doc_count):
-                self.norms[doc] = norm.base + norm.slope * unpack(address(column.values), doc)
-        else:
-            values: u64_p = cast(u64_p, cast(Buffer, lengths, typecheck=True).data)
-            for doc in range(doc_count):
-                self.norms[doc] = norm.base + norm.slope * values[doc]
-
-    def write(self, out: Buffer, positions: u64_p, span_bits: u32, seldom: bint) -> cython.int:
-        """Append the list, which uses it up. `out` must begin at a multiple of eight bytes.
+    def write(self, out: Buffer, positional: bint, seldom: bint) -> cython.int:
+        """Append the list's table, which uses it up. `out` must begin at a multiple of 8 bytes.
 
         A list that is `seldom` ranked by is kept small at some cost in speed.
         """
         count: u32 = self.count
         dense: bint = count >= MIN_DENSE and count * DENSE_SHARE >= self.doc_count
         direct: bint = dense and not seldom and count * DIRECT_SHARE >= self.doc_count
-        out.push_varint(count)
         header: u8_p = out.extend(2)
-        header[0] = DENSE * dense | DIRECT * direct | span_bits << SPAN_SHIFT
-        header[0] |= POSITIONAL if positions else 0
-        _find_impacts(self.docs, self.frequencies, count, self.norms, self.impacts, header + 1)
+        header[0] = DENSE * dense | DIRECT * direct | POSITIONAL * positional
+        _find_impacts(self, header + 1)
         if dense:
             self._write_bitmap(out)
         else:
@@ -84,13 +74,12 @@ class Encoder:
         else:
             out.append(self.impacts, count)
         i: size_t
-        if not positions:
+        if positional:
+            _sum_surplus(self.frequencies, count)
+        else:
             for i in range(count):
                 self.frequencies[i] = cast(u32, self.frequencies[i])
-            return write_framed(out, self.frequencies, count)
-        surplus: u64 = _sum_surplus(self.frequencies, count)
-        write_framed(out, self.frequencies, count + 1)
-        return write_framed(out, positions, count + surplus)
+        return write_framed(out, self.frequencies, count + positional)
 
     def _write_bitmap(self, out: Buffer) -> cython.int:
         words: size_t = (cast(size_t, self.doc_count) + 63) >> 6
@@ -124,14 +113,19 @@ class Encoder:
 @cfunc
 @nogil
 @exceptval(check=False)
-def _find_impacts(
-    docs: u64_p, frequencies: u64_p, count: size_t, norms: f32_p, impacts: u8_p, top: u8_p
-) -> dispatched:
+def _find_impacts(encoder: Encoder, top: u8_p) -> dispatched:
+    docs: u64_p = encoder.docs
+    frequencies: u64_p = encoder.frequencies
+    impacts: u8_p = encoder.impacts
+    lengths: Packed = encoder.lengths
+    base: f32 = encoder.norm.base
+    slope: f32 = encoder.norm.slope
     highest: u8 = 0
     i: size_t
-    for i in range(count):
+    for i in range(encoder.count):
         tf: f32 = cast(cython.int, frequencies[i])
-        impact: u8 = min(cast(cython.int, 255 * tf / (tf + norms[docs[i]])) + 1, 255)
+        norm: f32 = base + slope * cast(cython.int, unpack(address(lengths), docs[i]))
+        impact: u8 = min(cast(u32, cast(cython.int, 255 * tf / (tf + norm))) + 1, 255)
         impacts[i] = impact
         highest = max(highest, impact)
     top[0] = highest
@@ -140,8 +134,8 @@ def _find_impacts(
 @cfunc
 @nogil
 @exceptval(check=False)
-def _sum_surplus(frequencies: u64_p, count: size_t) -> u64:
-    """Replace each frequency by the sum of (tf - 1) before it, and return the whole sum."""
+def _sum_surplus(frequencies: u64_p, count: size_t) -> cython.void:
+    """Replace each frequency by the sum of (tf - 1) before it, and add the whole sum."""
     total: u64 = 0
     i: size_t
     for i in range(count):
@@ -149,7 +143,6 @@ def _sum_surplus(frequencies: u64_p, count: size_t) -> u64:
         frequencies[i] = total
         total += tf - 1
     frequencies[count] = total
-    return total
 
 
 @cython.final

@@ -12,11 +12,27 @@ from cython.cimports.findling.analysis.tokenizer import (
 )
 from cython.cimports.findling.analysis.vocabulary import Vocabulary
 from cython.cimports.findling.native.buffer import Buffer
-from cython.cimports.findling.native.machine import prefetch, u8_p, u32, u32_p, u64, u64_p
+from cython.cimports.findling.native.machine import (
+    dispatched,
+    prefetch,
+    u8_p,
+    u32,
+    u32_p,
+    u64,
+    u64_p,
+)
 from cython.cimports.findling.native.strings import Text
 from cython.cimports.findling.storage.dictionary import Dictionary
-from cython.cimports.findling.storage.encoder import Encoder, Tally
-from cython.cimports.findling.storage.packed import bit_width
+from cython.cimports.findling.storage.encoder import Encoder, Tally, new_encoder
+from cython.cimports.findling.storage.lists import write_list
+from cython.cimports.findling.storage.packed import (
+    Packed,
+    Reader,
+    bit_width,
+    read_packed,
+    read_varint,
+)
+from cython.cimports.findling.storage.positions import Gaps
 from cython.cimports.libc.string import memchr
 
 from findling.storage.packed import framed, packed
@@ -100,7 +116,7 @@ class Inverter:
     container: object
     ends: Buffer  # For each term, by arrival, the end of its occurrences.
     occurrences: Buffer
-    positions: Buffer
+    gaps: Buffer
     peaks: Buffer  # For each document, its highest count of any word.
     out: Buffer
     starts: Buffer
@@ -108,15 +124,17 @@ class Inverter:
 
     def __init__(self, dictionary: Dictionary, container: object) -> None:
         self.dictionary, self.container = dictionary, container
-        self.ends, self.occurrences, self.positions = Buffer(), Buffer(), Buffer()
+        self.ends, self.occurrences, self.gaps = Buffer(), Buffer(), Buffer()
         self.peaks, self.out, self.starts = Buffer(), Buffer(), Buffer()
 
     def write(self, name: str, field: Field) -> dict:
         """Write the field's sections, which uses it up, and return its statistics."""
         doc_count: size_t = field.ends.size // 8
-        self.encoder = Encoder(
-            doc_count, cast(cython.double, field.total_length) / field.filled, field.lengths
-        )
+        lengths: Buffer = packed(field.lengths)
+        reader: Reader = Reader(lengths.data, lengths.data + lengths.size, False)
+        column: Packed = read_packed(address(reader), read_varint(address(reader)))
+        average: cython.double = cast(cython.double, field.total_length) / field.filled
+        self.encoder = new_encoder(doc_count, doc_count, column, average)
         self.tally = Tally(doc_count)
         self.peaks.zeros(8 * doc_count)
         with cython.nogil:
@@ -129,7 +147,7 @@ class Inverter:
         self.starts.push(self.written + self.out.size)
         self.container.add(f"{name}.postings", self.out)
         self.container.add(f"{name}.starts", framed(self.starts))
-        self.container.add(f"{name}.lengths", packed(field.lengths))
+        self.container.add(f"{name}.lengths", lengths)
         self.container.add(f"{name}.peaks", packed(self.peaks))
         return {"words": field.total_length, "documents": field.filled}
 
@@ -187,14 +205,12 @@ class Inverter:
             self._begin_list()
             count: size_t = self._group(term)
             if count:
-                positions: u64_p = cast(u64_p, self.positions.reserve(8 * count))
-                span_bits: u32 = _extract_positions(self._first(term), count, positions)
+                gaps: Gaps = Gaps(cast(u64_p, self.gaps.reserve(8 * count)), count, 0)
+                _find_gaps(self._first(term), address(gaps))
                 self.dictionary.note_frequency(term, self.encoder.count)
                 self._note_peaks()
                 # Only a query in quotes uses a form that shares its stem.
-                self.encoder.write(
-                    self.out, positions, span_bits, self.dictionary.shared.data[term]
-                )
+                write_list(self.out, self.encoder, gaps, self.dictionary.shared.data[term])
         return 0
 
     @cfunc
@@ -218,7 +234,7 @@ class Inverter:
                     self.tally.take(self.encoder, False)
                 self.tally.give(self.encoder)
                 self._note_peaks()
-                self.encoder.write(self.out, cython.NULL, 0, False)
+                write_list(self.out, self.encoder, Gaps(cython.NULL, 0, 0), False)
         return 0
 
     @cfunc
@@ -284,17 +300,27 @@ class Inverter:
 @cfunc
 @nogil
 @exceptval(check=False)
-def _extract_positions(occurrences: u64_p, count: size_t, positions: u64_p) -> u32:
-    """Write each position above its span less one, and return the bits that the spans take."""
+def _find_gaps(occurrences: u64_p, gaps: cython.pointer[Gaps]) -> dispatched:
+    values: u64_p = gaps.values
     spans: u64 = 0
     i: size_t
-    for i in range(count):
+    for i in range(gaps.count):
         spans |= _extra_span(occurrences[i])
     span_bits: u32 = bit_width(spans)
-    for i in range(count):
-        position: u64 = cast(u32, occurrences[i] >> FLAG_BITS)
-        positions[i] = position << span_bits | _extra_span(occurrences[i])
-    return span_bits
+    values[0] = _gap(0, occurrences[0]) << span_bits | _extra_span(occurrences[0])
+    for i in range(1, gaps.count):
+        gap: u64 = _gap(occurrences[i - 1], occurrences[i])
+        values[i] = gap << span_bits | _extra_span(occurrences[i])
+    gaps.span_bits = span_bits
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _gap(previous: u64, occurrence: u64) -> u64:
+    """The positions between two occurrences or, in another document, from its start."""
+    origin: u64 = 0 if (previous ^ occurrence) >> DOC_SHIFT else previous
+    return cast(u32, (occurrence >> FLAG_BITS) - (origin >> FLAG_BITS))
 
 
 @cfunc
@@ -314,5 +340,5 @@ def write_fields(container: object, fields: dict, languages: tuple) -> dict:
         for name, field in fields.items()
         if cast(Field, field).filled
     }
-    container.add("terms.frequencies", packed(dictionary.frequencies))
+    container.add("terms.frequencies", framed(dictionary.frequencies))
     return statistics

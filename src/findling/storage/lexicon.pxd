@@ -15,5 +15,3 @@ cdef class Lexicon:
 
     cdef int load(self, size_t number, Text* out) except -1 nogil
     cdef i64 lookup(self, Text text) except -2 nogil
-    cdef i64 skip_prefix(self, Text prefix, size_t start) except -1 nogil
-    cdef i64 lower_bound(self, Text text) except -1 nogil

@@ -1,4 +1,4 @@
-"""Numbered strings on disk, found by hash: terms, stems, ids and labels."""
+"""Numbered strings on disk, found by hash: stems, ids and labels."""
 
 import cython
 from cython import address, cast, size_t
@@ -13,7 +13,6 @@ from cython.cimports.findling.native.strings import (
     text_of,
 )
 from cython.cimports.findling.storage.mapped import MappedFile
-from cython.cimports.libc.string import memcmp
 
 from findling.storage.packed import framed, packed
 
@@ -66,34 +65,6 @@ class Lexicon:
                     return (slot >> TAG_BITS) - 1
         return -1
 
-    def lower_bound(self, text: Text) -> i64:
-        """In a sorted lexicon, the first string that is not less than this one."""
-        low: size_t = 0
-        high: size_t = self.count
-        found: Text
-        while low < high:
-            middle: size_t = (low + high) >> 1
-            self.load(middle, address(found))
-            if compare_texts(found, text) < 0:
-                low = middle + 1
-            else:
-                high = middle
-        return low
-
-    def skip_prefix(self, prefix: Text, start: size_t) -> i64:
-        """In a sorted lexicon, the first string from `start` on that does not begin so."""
-        high: size_t = self.count
-        step: size_t = 1
-        found: Text
-        while start < high:  # Gallops until it overshoots, then bisects.
-            probe: size_t = min(start + step - 1, (start + high) >> 1)
-            self.load(probe, address(found))
-            if found.size >= prefix.size and not memcmp(found.data, prefix.data, prefix.size):
-                start, step = probe + 1, 4 * step
-            else:
-                high = probe
-        return start
-
     def __len__(self) -> int:
         return self.count
 
@@ -107,8 +78,3 @@ class Lexicon:
     def find(self, key: bytes) -> int:
         """The string's number, or -1."""
         return self.lookup(text_of(key))
-
-    def starting_with(self, prefix: bytes) -> object:
-        """In a sorted lexicon, the range of the strings that begin so."""
-        first: size_t = self.lower_bound(text_of(prefix))
-        return range(first, self.skip_prefix(text_of(prefix), first))

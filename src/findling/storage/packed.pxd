@@ -9,6 +9,11 @@ cdef struct Reader:
     u8_p at, end
     bint overrun
 
+cdef struct BitWriter:  # Bits are written from the lowest up.
+    u8_p at
+    u64 pending
+    u32 filled
+
 cdef struct Packed:
     u8_p data
     u64 mask
@@ -22,10 +27,12 @@ cdef struct Framed:  # Frame-of-reference coding, by blocks of 32 values.
     size_t size, last
 
 # These are here so that every kernel can inline them. Whatever index a damaged file leads to, they
-# read at most 256 bytes past the array, and every file's directory is longer than that.
+# read at most 300 bytes past the array, and every file's directory is longer than that.
+cdef inline u64 peek_bits(const u8* data, size_t bit) noexcept nogil:
+    return load64(data + (bit >> 3)) >> (bit & 7)
+
 cdef inline u64 unpack(const Packed* array, size_t index) noexcept nogil:
-    cdef size_t bit = min(index, array.last) * array.width
-    return load64(array.data + (bit >> 3)) >> (bit & 7) & array.mask
+    return peek_bits(array.data, min(index, array.last) * array.width) & array.mask
 
 cdef inline Packed frame_of(const Framed* array, size_t block) noexcept nogil:
     cdef u64 frame = unpack(&array.frames, block)
@@ -36,7 +43,19 @@ cdef inline u64 unframe(const Framed* array, size_t index) noexcept nogil:
     cdef Packed frame = frame_of(array, index >> BLOCK_BITS)
     return unpack(&array.bases, index >> BLOCK_BITS) + unpack(&frame, index & (BLOCK - 1))
 
-cdef u32 bit_width(u64 value) noexcept nogil
+cdef inline u32 bit_width(u64 value) noexcept nogil:
+    return 64 - leading_zeros(value | 1) - (not value)
+
+cdef inline void put_bits(BitWriter* writer, u64 value, u32 width) noexcept nogil:
+    writer.pending |= value << writer.filled
+    writer.filled += width
+    store64(writer.at, writer.pending)
+    writer.at += writer.filled >> 3
+    writer.pending >>= writer.filled & 56
+    writer.filled &= 7
+
+cdef BitWriter begin_bits(Buffer out, u32 filled) noexcept nogil
+cdef u32 end_bits(Buffer out, BitWriter writer) noexcept nogil
 cdef int write_packed(Buffer out, u64_p values, size_t count) except -1 nogil
 cdef int write_framed(Buffer out, u64_p values, size_t count) except -1 nogil
 cdef u8_p read_bytes(Reader* reader, size_t size) noexcept nogil

@@ -9,8 +9,6 @@ from cython.cimports.findling.native.buffer import Buffer
 from cython.cimports.findling.native.machine import (
     ONE,
     dispatched,
-    leading_zeros,
-    store64,
     u8_p,
     u32,
     u64,
@@ -18,13 +16,20 @@ from cython.cimports.findling.native.machine import (
 )
 
 Readers = cython.typedef(cython.pointer[Reader])
-BitWriter = cython.struct(at=u8_p, pending=u64, filled=u32, width=u32)
 
 MAX_WIDTH = cython.declare(u32, 56)  # So that one unaligned word holds any element.
 
 
-def bit_width(value: u64) -> u32:
-    return 64 - leading_zeros(value) if value else 0
+def begin_bits(out: Buffer, filled: u32) -> BitWriter:
+    """Go on in reserved room, within the last byte if so many of its bits are `filled`."""
+    at: u8_p = out.data + out.size - (filled > 0)
+    return BitWriter(at, at[0] if filled else 0, filled)
+
+
+def end_bits(out: Buffer, writer: BitWriter) -> u32:
+    """Add what was written to the buffer, and return the bits that fill its last byte in part."""
+    out.size = writer.at + (writer.filled > 0) - out.data
+    return writer.filled
 
 
 def write_packed(out: Buffer, values: u64_p, count: size_t) -> cython.int:
@@ -32,11 +37,13 @@ def write_packed(out: Buffer, values: u64_p, count: size_t) -> cython.int:
     i: size_t
     for i in range(count):
         seen |= values[i]
-    writer: BitWriter = _begin(out.reserve(1 + 7 * count), seen)
-    if seen:
-        for i in range(count):
-            _put(address(writer), values[i])
-    out.size = _end(address(writer)) - out.data
+    width: u32 = bit_width(seen)
+    out.reserve(1 + 7 * count)
+    writer: BitWriter = begin_bits(out, 0)
+    put_bits(address(writer), width, 8)
+    for i in range(count if width else 0):
+        put_bits(address(writer), values[i], width)
+    end_bits(out, writer)
     return 0
 
 
@@ -49,15 +56,15 @@ def write_framed(out: Buffer, values: u64_p, count: size_t) -> cython.int:
     _find_frames(values, count, bases, frames)
     write_packed(out, bases, blocks)
     write_packed(out, frames, blocks)
-    writer: BitWriter = BitWriter(out.data + out.size, 0, 0, 0)
+    writer: BitWriter = begin_bits(out, 0)
     block: size_t
     i: size_t
     for block in range(blocks):
-        writer.width = frames[block] & 63
+        width: u32 = frames[block] & 63
         base: u64 = bases[block]
-        for i in range(block * BLOCK, min(block * BLOCK + BLOCK, count) if writer.width else 0):
-            _put(address(writer), values[i] - base)
-    out.size = _end(address(writer)) - out.data
+        for i in range(block * BLOCK, min(block * BLOCK + BLOCK, count) if width else 0):
+            put_bits(address(writer), values[i] - base, width)
+    end_bits(out, writer)
     return 0
 
 
@@ -75,33 +82,6 @@ def _find_frames(values: u64_p, count: size_t, bases: u64_p, frames: u64_p) -> d
             least, most = min(least, values[i]), max(most, values[i])
         bases[block], frames[block] = least, start << 6 | bit_width(most - least)
         start += bit_width(most - least)
-
-
-@cfunc
-@nogil
-@exceptval(check=False)
-def _begin(at: u8_p, largest: u64) -> BitWriter:
-    at[0] = bit_width(largest)
-    return BitWriter(at + 1, 0, 0, at[0])
-
-
-@cfunc
-@nogil
-@exceptval(check=False)
-def _put(writer: cython.pointer[BitWriter], value: u64) -> cython.void:
-    writer.pending |= value << writer.filled
-    writer.filled += writer.width
-    store64(writer.at, writer.pending)
-    writer.at += writer.filled >> 3
-    writer.pending >>= writer.filled & 56
-    writer.filled &= 7
-
-
-@cfunc
-@nogil
-@exceptval(check=False)
-def _end(writer: cython.pointer[BitWriter]) -> u8_p:
-    return writer.at + (writer.filled > 0)
 
 
 def read_bytes(reader: Readers, size: size_t) -> u8_p:

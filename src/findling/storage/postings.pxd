@@ -1,10 +1,10 @@
 cimport cython
 from findling.native.buffer cimport Buffer
 from findling.native.machine cimport *
-from findling.native.strings cimport Text
 from findling.storage.docset cimport DocSet
-from findling.storage.encoder cimport FAR_BITS
+from findling.storage.encoder cimport FAR_BITS, Encoder
 from findling.storage.packed cimport *
+from findling.storage.positions cimport Positions
 
 cdef enum:
     MAX_SEEKS = 128  # In one call of `seek`.
@@ -26,8 +26,7 @@ cdef struct Postings:
     u8_p impacts
     bint positional
     Framed counts  # Each posting's tf or, with positions, the sum of (tf - 1) before it.
-    Framed positions  # Each above `span_bits` bits that hold its span less one.
-    u32 span_bits
+    Positions positions
 
 @cython.final
 cdef class PostingList:
@@ -38,9 +37,10 @@ cdef inline u32 rank_of(const Postings* postings, size_t word, u64 earlier_bits)
     cdef u32 rank = postings.far_ranks[word >> FAR_BITS] + postings.ranks[word]
     return min(rank + popcount(postings.bits[word] & earlier_bits), postings.count - 1)
 
-cdef PostingList open_postings(object owner, Text data, u32 doc_count)
+cdef bint read_table(Reader* reader, u32 count, u32 doc_count, Postings* postings) noexcept nogil
+cdef PostingList hold_list(Encoder encoder, bint positional)
+cdef void load_table(const Postings* postings, Encoder encoder) noexcept nogil
 cdef i64 find_posting(const Postings* postings, u32 doc) noexcept nogil
 cdef dispatched seek(const Postings* postings, u32_p docs, u32 count, u32_p block, u32_p indexes) noexcept nogil
 cdef u32 frequency(const Postings* postings, u32 index) noexcept nogil
-cdef void read_frequencies(const Postings* postings, u64_p frequencies) noexcept nogil
 cdef u32 read_docs(const Postings* postings, u32 start, u32 room, u32_p docs) noexcept nogil

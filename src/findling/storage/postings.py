@@ -1,7 +1,8 @@
-"""Reads posting lists in place. `encoder` writes them, and docs/format.md gives the layout."""
+"""Searches the tables of posting lists in place. `encoder` writes them."""
 
 import cython
 from cython import address, cast, cfunc, exceptval, nogil, size_t
+from cython.cimports.findling.native.buffer import Buffer
 from cython.cimports.findling.native.machine import (
     ONE,
     dispatched,
@@ -13,9 +14,8 @@ from cython.cimports.findling.native.machine import (
     u64,
     u64_p,
 )
-from cython.cimports.findling.native.strings import Text
 from cython.cimports.findling.storage.docset import DocSet
-from cython.cimports.findling.storage.encoder import DENSE, DIRECT, FAR_BITS, POSITIONAL, SPAN_SHIFT
+from cython.cimports.findling.storage.encoder import DENSE, DIRECT, FAR_BITS, POSITIONAL, Encoder
 from cython.cimports.findling.storage.packed import (
     BLOCK,
     BLOCK_BITS,
@@ -25,10 +25,10 @@ from cython.cimports.findling.storage.packed import (
     frame_of,
     read_bytes,
     read_framed,
-    read_varint,
     unframe,
     unpack,
 )
+from cython.cimports.findling.storage.positions import no_positions
 from cython.cimports.libc.string import memcpy
 
 List = cython.typedef(cython.pointer[cython.const[Postings]])
@@ -87,20 +87,26 @@ class PostingList:
         return False
 
 
-def open_postings(owner: object, data: Text, doc_count: u32) -> PostingList:
-    """The list in these bytes, or None if its arrays do not fit them."""
-    opened: PostingList = PostingList.__new__(PostingList)
-    opened.owner = owner
-    postings: cython.pointer[Postings] = address(opened.postings)
-    bounds: Reader = Reader(data.data, data.data + data.size, False)
-    reader: cython.pointer[Reader] = address(bounds)
-    postings.doc_count = doc_count
-    postings.count = read_varint(reader)
+def hold_list(encoder: Encoder, positional: cython.bint) -> PostingList:
+    """The encoder's list, which is not empty, in memory of its own."""
+    held: PostingList = PostingList.__new__(PostingList)
+    table: Buffer = Buffer()
+    held.owner = table
+    encoder.write(table, positional, False)
+    reader: Reader = Reader(table.data, table.data + table.size, False)
+    read_table(address(reader), encoder.count, encoder.doc_count, address(held.postings))
+    return held
+
+
+def read_table(
+    reader: cython.pointer[Reader], count: u32, doc_count: u32, postings: cython.pointer[Postings]
+) -> cython.bint:
+    """Set all but the positions, and return whether the arrays fit."""
+    postings.count, postings.doc_count, postings.positions = count, doc_count, no_positions()
     layout: u8 = read_bytes(reader, 1)[0]
     postings.top = read_bytes(reader, 1)[0]
     postings.dense = layout & DENSE != 0
     postings.direct = postings.dense and layout & DIRECT != 0
-    postings.span_bits = layout >> SPAN_SHIFT
     words: size_t = (cast(size_t, doc_count) + 63) >> 6
     if postings.dense:
         read_bytes(reader, -cast(size_t, reader.at) & 7)
@@ -113,13 +119,18 @@ def open_postings(owner: object, data: Text, doc_count: u32) -> PostingList:
     postings.impacts = read_bytes(reader, 64 * words if postings.direct else postings.count)
     postings.positional = layout & POSITIONAL != 0
     postings.counts = read_framed(reader, cast(size_t, postings.count) + postings.positional)
-    if reader.overrun or not 0 < postings.count <= doc_count:
-        return None
-    postings.positions = postings.counts  # Never asked for, but safe to read.
-    if postings.positional:
-        surplus: size_t = unframe(address(postings.counts), postings.count)
-        postings.positions = read_framed(reader, postings.count + surplus)
-    return None if reader.overrun else opened
+    return not reader.overrun
+
+
+def load_table(postings: List, encoder: Encoder) -> cython.void:
+    docs: u32[256]
+    start: u32
+    i: u32
+    for start in range(0, postings.count, 256):
+        for i in range(read_docs(postings, start, 256, docs)):
+            encoder.docs[start + i] = docs[i]
+    _read_frequencies(postings, encoder.frequencies)
+    encoder.count = postings.count
 
 
 def find_posting(postings: List, doc: u32) -> i64:
@@ -248,7 +259,10 @@ def frequency(postings: List, index: u32) -> u32:
     )
 
 
-def read_frequencies(postings: List, frequencies: u64_p) -> cython.void:
+@cfunc
+@nogil
+@exceptval(check=False)
+def _read_frequencies(postings: List, frequencies: u64_p) -> cython.void:
     """Write every posting's tf. There must be room for one more."""
     counts: Framed = postings.counts
     block: size_t

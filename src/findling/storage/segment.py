@@ -12,7 +12,8 @@ from findling.storage.docset import DocSet
 from findling.storage.lexicon import Lexicon
 from findling.storage.mapped import Column, MappedFile, Offsets
 from findling.storage.record import MAX_HEADER, decode_record, measure
-from findling.storage.store import BLOCK, Store
+from findling.storage.shorthand import BLOCK
+from findling.storage.store import Store
 from findling.storage.terms import FieldIndex, TermIndex
 
 RANK_UNIT = 1e-6  # Link ranks are stored as multiples of this.

@@ -1,28 +1,32 @@
 """The stored documents: one stream of records, compressed in blocks of a fixed size.
 
-The file describes itself, so a segment can be rebuilt from it alone.
+The file describes itself, so a segment can be rebuilt from it alone. Its first frame lists the
+words of its shorthand.
 """
 
 import struct
 import sys
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from mmap import mmap
 from pathlib import Path
 from typing import IO
 
 from findling.errors import DamagedIndexError
 from findling.storage.mapped import map_file
 from findling.storage.record import MAX_HEADER, measure
+from findling.storage.shorthand import BLOCK, MAX_CODES, MAX_LISTING, Shorthand, choose_words
 
 if sys.version_info >= (3, 14):
     from compression import zstd
 else:
     from backports import zstd
 
-BLOCK = 1 << 15  # bytes before compression; a snippet costs one or two of these.
+_SAMPLE = 256 * BLOCK  # The first bytes of the stream, by which the words are chosen.
 _SIZE = struct.Struct("<I")
 _OPTIONS: dict[int, int] = {
     zstd.CompressionParameter.compression_level: 3,
+    zstd.CompressionParameter.min_match: 4,  # Two codes.
     zstd.CompressionParameter.checksum_flag: 1,
 }
 
@@ -46,45 +50,77 @@ def decompress(frame: bytes, limit: int, path: Path) -> bytes:
 class StoreWriter:
     def __init__(self, file: IO[bytes]) -> None:
         self.block_starts = [0]
+        self.listing = b""  # The first frame, once it is written.
         self._file = file
         self._compressor = zstd.ZstdCompressor(options=_OPTIONS)
+        self._sample = bytearray()
+        self._shorthand: Shorthand | None = None
 
     def write(self, data: bytes | memoryview) -> None:
         """Write whole blocks or, last of all, what remains."""
+        if self._shorthand:
+            self._write_blocks(self._shorthand, data)
+        else:
+            self._sample += data
+            if len(self._sample) >= _SAMPLE:
+                self.flush()
+
+    def flush(self) -> None:
+        """Choose the words by what has come so far, if that is still to do."""
+        if not self._shorthand:
+            words = choose_words(memoryview(self._sample)[:_SAMPLE])
+            self._shorthand, self.listing = Shorthand(words), compress(words)
+            self.block_starts = [self._file.write(_SIZE.pack(len(self.listing)) + self.listing)]
+            self._write_blocks(self._shorthand, self._sample)
+            self._sample = bytearray()
+
+    def _write_blocks(self, shorthand: Shorthand, data: bytes | bytearray | memoryview) -> None:
         data = memoryview(data)
         frames = []
         for at in range(0, len(data), BLOCK):
-            frame = self._compressor.compress(
-                data[at : at + BLOCK], zstd.ZstdCompressor.FLUSH_FRAME
-            )
+            codes = shorthand.abbreviate(data[at : at + BLOCK])
+            frame = self._compressor.compress(codes, zstd.ZstdCompressor.FLUSH_FRAME)
             frames += [_SIZE.pack(len(frame)), frame]
             self.block_starts.append(self.block_starts[-1] + _SIZE.size + len(frame))
         self._file.write(b"".join(frames))
 
 
+def _frame_at(mapping: mmap, start: int) -> tuple[bytes, int]:
+    """The frame at this byte of the file, and where the next one is."""
+    body = start + _SIZE.size
+    end = body + int.from_bytes(mapping[start:body], "little")
+    return mapping[body:end], end
+
+
 class Store:
-    def __init__(self, path: Path) -> None:
+    """`listing` is a copy of the first frame, for when the file's own may be damaged."""
+
+    def __init__(self, path: Path, listing: bytes = b"") -> None:
         self.path = path
         self._mapping = mapping = map_file(path)
+        self._listing = listing
 
-        @lru_cache(maxsize=64)  # Enough for the headers and snippets of a page of hits.
+        @lru_cache(maxsize=128)  # Enough for the headers and snippets of a page of hits.
         def block(start: int) -> tuple[bytes, int]:
-            """The block whose frame is at this byte of the file, and where the next one is."""
-            body = start + _SIZE.size
-            end = body + int.from_bytes(mapping[start:body], "little")
-            return decompress(mapping[body:end], BLOCK, path), end
+            frame, end = _frame_at(mapping, start)
+            return decompress(frame, MAX_CODES, path), end
 
-        self.block = block
+        self._block = block
 
     def __len__(self) -> int:
         return len(self._mapping)
+
+    @cached_property
+    def _shorthand(self) -> Shorthand:
+        listing = self._listing or _frame_at(self._mapping, 0)[0]
+        return Shorthand(decompress(listing, MAX_LISTING, self.path))
 
     def read(self, frame: int, skip: int, size: int) -> bytes:
         """`size` bytes of the stream, from `skip` bytes into the block at byte `frame`."""
         pieces = []
         while size > 0:
-            block, frame = self.block(frame)
-            pieces.append(block[skip : skip + size])
+            codes, frame = self._block(frame)
+            pieces.append(self._shorthand.expand(codes, skip, skip + size))
             size -= BLOCK - skip
             skip = 0
         return b"".join(pieces)
@@ -92,10 +128,10 @@ class Store:
     def records(self) -> Iterator[bytes]:
         """Every record in order, up to any damage."""
         pending = bytearray()
-        frame = 0
+        shorthand, (_, frame) = self._shorthand, _frame_at(self._mapping, 0)
         while frame < len(self):
-            block, frame = self.block(frame)
-            pending += block
+            codes, frame = self._block(frame)
+            pending += shorthand.expand(codes, 0, BLOCK)
             while pending:
                 try:
                     _, size = measure(bytes(pending[:MAX_HEADER]))

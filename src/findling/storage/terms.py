@@ -2,11 +2,17 @@
 
 import cython
 from cython import address, size_t
-from cython.cimports.findling.native.machine import i64
+from cython.cimports.findling.native.machine import ONE, i64
 from cython.cimports.findling.native.strings import Text, text_of
+from cython.cimports.findling.storage.encoder import Encoder, new_encoder
 from cython.cimports.findling.storage.lexicon import Lexicon
+from cython.cimports.findling.storage.lists import compact_count, load_list, open_list, unfold_list
 from cython.cimports.findling.storage.mapped import Column, MappedFile
-from cython.cimports.findling.storage.postings import PostingList, open_postings
+from cython.cimports.findling.storage.packed import BLOCK, BLOCK_BITS
+from cython.cimports.findling.storage.postings import PostingList
+from cython.cimports.findling.storage.term_list import TermList
+
+MOST_UNFOLDED = cython.declare(size_t, 2 << 20)  # bytes, for one field of one segment.
 
 
 @cython.final
@@ -16,11 +22,11 @@ class TermIndex:
 
     def __init__(self, file: MappedFile) -> None:
         self.file = file
-        self.terms = Lexicon(file, "terms")
+        self.terms = TermList(file)
         self.stems = Lexicon(file, "stems")
         self.member_starts = file.framed("stems.member_starts")
         self.members = file.packed("stems.members")
-        self.frequencies = file.packed("terms.frequencies")
+        self.frequencies = file.framed("terms.frequencies")
 
     def forms(self, stem: size_t) -> list:
         """The numbers of the terms that have this stem."""
@@ -33,21 +39,31 @@ class TermIndex:
 
     def frequency(self, term: size_t) -> int:
         """How many documents hold the term, in the field where most do."""
-        return self.file.read(address(self.frequencies), term)
+        return self.file.read_in_frame(address(self.frequencies), term)
 
     def commonest(self, terms: object, count: size_t) -> list[int]:
         """The `count` terms of a range that the most documents hold, and perhaps some more."""
         best: list = []
         least: i64 = 0
-        term: size_t
-        for term in range(cython.cast(size_t, terms.start), cython.cast(size_t, terms.stop)):
-            documents: i64 = self.file.read(address(self.frequencies), term)
+        term: size_t = terms.start
+        stop: size_t = terms.stop
+        while term < stop:
+            if self._ceiling(term >> BLOCK_BITS) <= least:
+                term = (term | (BLOCK - 1)) + 1
+                continue
+            documents: i64 = self.file.read_in_frame(address(self.frequencies), term)
             if documents > least:
                 best.append((-documents, term))
                 if cython.cast(size_t, len(best)) == 2 * count:
                     best = sorted(best)[:count]
                     least = -best[count - 1][0]
+            term += 1
         return [pair[1] for pair in best]
+
+    def _ceiling(self, block: size_t) -> i64:
+        """No frequency in this block is higher."""
+        width: i64 = self.file.read(address(self.frequencies.frames), block) & 63
+        return self.file.read(address(self.frequencies.bases), block) + (ONE << width) - 1
 
 
 @cython.final
@@ -64,34 +80,66 @@ class FieldIndex:
         self.average_length = cython.cast(cython.double, self.total_length) / self.filled
         self.lists = file.section(f"{name}.postings")
         self.starts = file.framed(f"{name}.starts")
-        self.spare_tools = []
+        self.spare_tools, self.unfolded = [], {}
 
     def postings(self, number: size_t) -> PostingList:
         """The list, or None if it is empty."""
-        file: MappedFile = self.words.file
         data: Text
-        file.piece(self.lists, address(self.starts), number, address(data))
+        self._bytes(number, address(data))
         if not data.size:
             return None
-        file.verify(data.data, data.size)
-        opened: PostingList = open_postings(file, data, self.doc_count)
+        count: size_t = compact_count(data, self.doc_count)
+        opened: PostingList = (
+            self._unfold(number, data, count)
+            if count
+            else open_list(self.words.file, data, self.doc_count)
+        )
         if opened is None:
-            file.fail("a posting list is malformed")
+            self.words.file.fail("a posting list is malformed")
         return opened
+
+    def _unfold(self, number: size_t, data: Text, count: size_t) -> PostingList:
+        """A compact list is searched through a table in memory, which is kept for a while."""
+        found: PostingList = self.unfolded.get(number)
+        if found is None:
+            if self.unfolded_bytes > MOST_UNFOLDED:
+                self.unfolded, self.unfolded_bytes = {}, 0
+            found = unfold_list(self.words.file, data, self.new_encoder(count))
+            self.unfolded[number] = found
+            self.unfolded_bytes += 600 + 5 * count
+        return found
+
+    def load(self, number: size_t, encoder: Encoder) -> cython.int:
+        """Put a list's documents and frequencies in an encoder with room for every document."""
+        data: Text
+        self._bytes(number, address(data))
+        encoder.count = 0
+        if data.size and not load_list(data, encoder):
+            self.words.file.fail("a posting list is malformed")
+        return 0
+
+    def new_encoder(self, room: size_t) -> Encoder:
+        return new_encoder(room, self.doc_count, self.lengths().values, self.average_length)
+
+    def _bytes(self, number: size_t, out: cython.pointer[Text]) -> cython.int:
+        self.words.file.piece(self.lists, address(self.starts), number, out)
+        return self.words.file.verify(out.data, out.size) if out.size else 0
 
     def term_postings(self, term: bytes) -> PostingList:
         number: i64 = self.words.terms.lookup(text_of(term))
         return None if number < 0 else self.postings(number)
 
-    def stem_postings(self, stem: size_t) -> PostingList:
-        """The union of the stem's forms, which has no positions unless there is just one."""
-        found: PostingList = self.postings(self.words.terms.count + stem)
-        if found is None:
-            for form in self.words.forms(stem):
-                found = self.postings(form)
-                if found is not None:
-                    break
-        return found
+    def stem_lists(self, stem: size_t) -> list:
+        """The number of the list that unites a stem's forms, or of its only form; or none."""
+        number: size_t = self.words.terms.count + stem
+        if self.has_list(number):
+            return [number]
+        return [form for form in self.words.forms(stem) if self.has_list(form)]
+
+    def has_list(self, number: size_t) -> cython.bint:
+        data: Text
+        self.words.file.piece(self.lists, address(self.starts), number, address(data))
+        return data.size > 0
 
     def lengths(self) -> Column:
         if self._lengths is None:

@@ -16,7 +16,8 @@ from findling.storage.container import ContainerWriter, close_durably, create_pr
 from findling.storage.inverter import write_fields
 from findling.storage.lexicon import write_lexicon
 from findling.storage.packed import framed, numbers, packed
-from findling.storage.store import BLOCK, StoreWriter
+from findling.storage.shorthand import BLOCK
+from findling.storage.store import StoreWriter
 
 BATCH = cython.declare(size_t, 1 << 19)  # The bytes of records that are analysed at a time.
 # Bytes that writing will need beyond what is held, for each term and for each document.
@@ -188,6 +189,7 @@ class SegmentWriter:
         self._analyse()
         self._compress(self.analysed)
         self._await_helper()
+        self.store.flush()
         self.pending = None
         close_durably(self.file)
         with create_private(self.path.with_suffix(".terms")) as file:
@@ -206,6 +208,8 @@ class SegmentWriter:
         write_lexicon(container, "source_names", self.source_names)
         container.add("superseded", self.superseded)
         container.add("block_starts", packed(numbers(self.store.block_starts)))
+        container.write(memoryview(self.store.listing))
+        container.end_section("shorthand")
         if not self.has_fingerprints:
             self.fingerprints = Buffer()
         container.add("dates", packed(self.dates))

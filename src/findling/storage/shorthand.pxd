@@ -1,0 +1,19 @@
+cimport cython
+from findling.native.buffer cimport Buffer
+from findling.native.machine cimport *
+
+cdef enum:
+    PIECE = 1 << 11  # bytes. Expanding can begin at any piece of a block.
+    PIECES = 16
+    MAX_BLOCK = PIECES * PIECE
+    EXPANSION_ROOM = MAX_BLOCK + 16
+    CUTS_ROOM = PIECE + 1
+
+cdef struct Word:  # Up to 15 bytes, padded with zeros, and then their number.
+    u64 head, tail
+
+@cython.final
+cdef class Shorthand:
+    cdef Buffer table, slots
+    cdef size_t count
+    cdef u32 slot_bits

@@ -1,0 +1,172 @@
+"""A segment's terms, sorted and front-coded, in runs of 16 of which the first is written whole."""
+
+import cython
+from cython import address, cast, cfunc, exceptval, nogil, size_t
+from cython.cimports.findling.analysis.tokenizer import MAX_TERM
+from cython.cimports.findling.native.buffer import Buffer
+from cython.cimports.findling.native.machine import ALL_BITS, i64, load64, store64, u8_p, u64_p
+from cython.cimports.findling.native.strings import (
+    StringTable,
+    Text,
+    bytes_of,
+    compare_texts,
+    text_of,
+)
+from cython.cimports.findling.storage.mapped import MappedFile
+
+from findling.storage.packed import packed
+
+Cursors = cython.typedef(cython.pointer[TermCursor])
+
+
+def write_terms(container: object, table: StringTable, order: u64_p) -> cython.int:
+    forks: Buffer = Buffer()
+    tails: Buffer = Buffer()
+    starts: Buffer = Buffer()
+    shared: u8_p = forks.zeros(2 * cast(size_t, table.count))
+    previous: Text = Text(shared, 0)
+    i: size_t
+    with cython.nogil:
+        for i in range(table.count):
+            term: Text = table.at(order[i])
+            shared[i] = _common_size(term, previous)
+            shared[table.count + i] = term.data[shared[i]] if term.size else 0
+            if not i % RUN:
+                starts.push(tails.size)
+            known: size_t = shared[i] + 1 if i % RUN else 0
+            tails.extend(1)[0] = term.size - known
+            tails.append(term.data + known, term.size - known)
+            previous = term
+    starts.push(tails.size)
+    container.add("terms.forks", forks)
+    container.add("terms.tails", tails)
+    container.add("terms.starts", packed(starts))
+    return 0
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _common_size(left: Text, right: Text) -> size_t:
+    size: size_t = 0
+    while size < min(left.size, right.size) and left.data[size] == right.data[size]:
+        size += 1
+    return size
+
+
+def reset(cursor: Cursors) -> cython.void:
+    cursor.number = ALL_BITS
+
+
+@cfunc
+@cython.inline
+@nogil
+@exceptval(check=False)
+def _term(cursor: Cursors) -> Text:
+    return Text(address(cursor.letters[0]), cursor.size)
+
+
+@cfunc
+@cython.inline
+@nogil
+@exceptval(check=False)
+def _take_tail(cursor: Cursors, known: size_t) -> cython.void:
+    """Write the next tail after the bytes that are known. Words are moved whole."""
+    size: size_t = min(cursor.tail[0], cast(size_t, MAX_TERM))
+    letters: u8_p = address(cursor.letters[known])
+    store64(letters, load64(cursor.tail + 1))
+    i: size_t
+    for i in range(8, size, 8):
+        store64(letters + i, load64(cursor.tail + 1 + i))
+    cursor.size = min(known + size, cast(size_t, MAX_TERM))
+    cursor.tail += min(1 + size, cast(size_t, cursor.end - cursor.tail))
+
+
+@cython.final
+@cython.cclass
+class TermList:
+    def __init__(self, file: MappedFile) -> None:
+        self.file = file
+        forks: Text = file.section("terms.forks")
+        self.count = forks.size // 2
+        self._forks = Forks(forks.data, forks.data + self.count, self.count)
+        self.tails = file.section("terms.tails")
+        self.starts = file.packed("terms.starts")
+
+    def forks(self) -> Forks:
+        """All of them, verified. They are the terms as a trie."""
+        self.file.verify(self._forks.shared, 2 * self.count)
+        return self._forks
+
+    def seek(self, cursor: Cursors, number: size_t) -> cython.int:
+        """Spell out a term. That is quickest from one shortly before it."""
+        forks: Forks = self._forks
+        if cursor.number > number or cursor.number >> RUN_BITS != number >> RUN_BITS:
+            run: Text
+            self._run(number >> RUN_BITS, address(run))
+            cursor.number = number - number % RUN
+            self.file.verify(forks.shared + cursor.number, RUN)
+            self.file.verify(forks.following + cursor.number, RUN)
+            cursor.tail, cursor.end = run.data, run.data + run.size
+            _take_tail(cursor, 0)
+        while cursor.number < number:
+            cursor.number += 1
+            shared: size_t = min(forks.shared[cursor.number], cursor.size)
+            cursor.letters[shared] = forks.following[cursor.number]
+            _take_tail(cursor, shared + 1)
+        return 0
+
+    def lookup(self, text: Text) -> i64:
+        """The term's number, or -1."""
+        cursor: TermCursor
+        number: size_t = self._lower_bound(text, 0, address(cursor))
+        found: cython.bint = number < self.count and not compare_texts(_term(address(cursor)), text)
+        return number if found else -1
+
+    def _lower_bound(self, text: Text, first_run: size_t, cursor: Cursors) -> i64:
+        """Find the first term that is not less than the text, and leave the cursor on it."""
+        run: Text
+        size: size_t = ((self.count + RUN - 1) >> RUN_BITS) - first_run
+        while size > 1:
+            half: size_t = size >> 1
+            self._run(first_run + half, address(run))
+            if compare_texts(Text(run.data + 1, run.data[0]), text) <= 0:
+                first_run += half
+            size -= half
+        reset(cursor)
+        number: size_t
+        for number in range(first_run << RUN_BITS, self.count):
+            self.seek(cursor, number)
+            if compare_texts(_term(cursor), text) >= 0:
+                return number
+        return self.count
+
+    def _run(self, run: size_t, out: cython.pointer[Text]) -> cython.int:
+        start: size_t = self.file.read(address(self.starts), run)
+        end: size_t = self.file.read(address(self.starts), run + 1)
+        if not start < end <= self.tails.size:
+            self.file.fail("an offset lies outside its section")
+        out[0] = Text(self.tails.data + start, end - start)
+        return self.file.verify(out.data, out.size)
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __getitem__(self, number: size_t) -> bytes:
+        if number >= self.count:
+            raise IndexError(number)
+        cursor: TermCursor
+        reset(address(cursor))
+        self.seek(address(cursor), number)
+        return bytes_of(_term(address(cursor)))
+
+    def find(self, term: bytes) -> int:
+        """The term's number, or -1."""
+        return self.lookup(text_of(term))
+
+    def starting_with(self, prefix: bytes) -> object:
+        """The range of the terms that begin so."""
+        cursor: TermCursor
+        first: size_t = self._lower_bound(text_of(prefix), 0, address(cursor))
+        beyond: bytes = prefix + b"\xff"  # No term holds this byte.
+        return range(first, self._lower_bound(text_of(beyond), first >> RUN_BITS, address(cursor)))
