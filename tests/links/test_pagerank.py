@@ -5,8 +5,9 @@ import pytest
 
 import findling
 from findling import links
-from findling.links import ranking
+from findling.links import anchors, ranking
 from findling.links import store as blocks
+from findling.storage.transaction import Transaction
 
 TEXTBOOK = {"A": "BC", "B": "C", "C": "A", "D": "C"}
 
@@ -84,6 +85,61 @@ def test_the_engine_is_refreshed_only_when_links_change(index):
         links.forget(transaction.db, "ABCD")
     assert links.refresh(index)
     assert index.search("anchor:walrus").total == len(links.rank_pages(index)) == 0
+
+
+def test_an_unchanged_ranking_is_not_computed_again(index, monkeypatch):
+    store(index, TEXTBOOK)
+    first = ranks(index)
+    with monkeypatch.context() as patch:
+        patch.delattr(ranking, "_order")
+        assert ranks(index) == first
+    store(index, {"D": "B"})
+    assert ranks(index)["B"] > first["B"]
+
+
+@pytest.mark.parametrize("budget", [1, 1000, 1 << 20])
+def test_anchor_texts_are_counted_over_all_pages_in_any_memory(index, monkeypatch, budget):
+    monkeypatch.setattr(ranking, "TALLY_BYTES", budget)
+    monkeypatch.setattr(anchors, "MAX_ANCHORS", 7)
+    said = {"rare": 1, "twice": 2, "often": 9, "also\nrare": 1, "zero": 1, "": 20}
+    store(index, {"T": ""})
+    rows = [
+        links.pack(f"p{n}", [("T", text) for text in said if n < said[text]] * 2) for n in range(20)
+    ]
+    with index.transaction() as transaction:
+        links.record(transaction.db, rows)
+    given = {}
+    monkeypatch.setattr(
+        Transaction, "set_links", lambda _, pages: given.update((p[0], p[2]) for p in pages)
+    )
+    links.refresh(index)
+    assert given["T"] == ["often\noften\noften\ntwice\ntwice\nalso rare\nrare"]
+    assert given["p0"] == []
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_history_of_changes_gives_the_graph_of_the_last_state(index, monkeypatch, seed):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 300)
+    monkeypatch.setattr(blocks, "MAX_SMALL_BLOCKS", 2)
+    chance, ids, state = random.Random(seed), [f"p{n}" for n in range(30)], {}
+    for _ in range(25):
+        changed = {id: chance.sample(ids, chance.randint(0, 4)) for id in chance.sample(ids, 5)}
+        gone = chance.sample(ids, 2)
+        state = {id: targets for id, targets in (state | changed).items() if id not in gone}
+        with index.transaction() as transaction:
+            links.record(
+                transaction.db, [links.pack(id, [(to, "") for to in changed[id]]) for id in changed]
+            )
+            links.forget(transaction.db, gone)
+        if chance.random() < 0.3:
+            links.refresh(index)
+        expected = {(id, to) for id in state for to in state[id] if to in state and to != id}
+        assert set(links.links_among(index, ids)) == expected
+    with findling.Index() as fresh:
+        with fresh.transaction() as transaction:
+            links.create_tables(transaction.db)
+        store(fresh, dict(sorted(state.items())))
+        assert list(ranks(index).items()) == list(ranks(fresh).items())
 
 
 @pytest.mark.parametrize(

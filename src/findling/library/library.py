@@ -171,6 +171,8 @@ class Library:
             registry.create_tables(self.index)
             with open_ledger(self.index) as ledger:
                 running.mark_lost_documents(self.index, ledger)
+        if repair or report.ok:
+            report.problems += running.check_links(self.index, repair)
         return report
 
     def sources(self) -> list[SourceStatus]:

@@ -8,12 +8,14 @@ from threading import Event
 from findling import links
 from findling.index import Index
 from findling.library.leases import Leases
+from findling.library.registry import open_ledger
 from findling.sources.folder import updating as folders
 from findling.sources.ledger import Ledger
 from findling.sources.progress import Listener, Progress, Summary
 from findling.sources.run import Run
 from findling.sources.source import LOCAL_KINDS, WEB_KINDS, Kind, Source, SourceError
 from findling.sources.workers import share_memory
+from findling.storage.catalog import FILE_NAME
 
 RETRY_SECONDS = 0.2
 
@@ -100,6 +102,23 @@ def mark_lost_documents(index: Index, ledger: Ledger) -> None:
             )
 
 
+def check_links(index: Index, repair: bool) -> list[str]:
+    """Nothing else tells which pages a damaged block had, so a repair has all read again."""
+    with open_ledger(index) as ledger:
+        ledger.db.execute("BEGIN")
+        if not links.damaged_blocks(ledger.db):
+            return []
+    if repair:
+        with index.transaction() as transaction:
+            db = transaction.db
+            links.discard_blocks(db, links.damaged_blocks(db))
+            db.execute(
+                "UPDATE items SET stamp = NULL"
+                " WHERE source IN (SELECT number FROM sources WHERE kind != 'records')"
+            )
+    return [f"{index.path / FILE_NAME}: some of its links are unreadable"]
+
+
 def tidy(index: Index, progress: Listener | None, stop: Event) -> None:
     """What follows on commits. Each step finds its own work, so a later run makes up for a stop."""
     report = progress or (lambda event: None)
@@ -111,6 +130,14 @@ def tidy(index: Index, progress: Listener | None, stop: Event) -> None:
         index.merge(share_memory(index.settings)[1])
     if not stop.is_set() and index.embedded:
         embed(index, progress, stop)
+    _shrink_log(index)
+
+
+def _shrink_log(index: Index) -> None:
+    """While another process has the catalog open, its log would keep the size of its peak."""
+    with open_ledger(index) as ledger:
+        ledger.db.execute("PRAGMA busy_timeout = 0")  # If the log is in use, a later run does it.
+        ledger.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def embed(index: Index, progress: Listener | None, stop: Event) -> int:

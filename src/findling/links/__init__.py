@@ -2,13 +2,24 @@
 
 from findling.links.outlinks import pack, pack_file
 from findling.links.ranking import Ranking, links_among, rank_pages, refresh
-from findling.links.store import Outlinks, alias, create_tables, forget, record, unalias
+from findling.links.store import (
+    Outlinks,
+    alias,
+    create_tables,
+    damaged_blocks,
+    discard_blocks,
+    forget,
+    record,
+    unalias,
+)
 
 __all__ = [
     "Outlinks",
     "Ranking",
     "alias",
     "create_tables",
+    "damaged_blocks",
+    "discard_blocks",
     "forget",
     "links_among",
     "pack",

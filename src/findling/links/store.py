@@ -15,6 +15,7 @@ from typing import NamedTuple
 from xxhash import xxh3_64_intdigest
 
 from findling.decoding import encode_string
+from findling.errors import DamagedIndexError
 from findling.storage import blobs, bulk
 from findling.storage.annotations import key_of
 
@@ -127,6 +128,22 @@ def compact(db: sqlite3.Connection, blocks: Iterable[int]) -> None:
     _append(db, pages)
 
 
+def damaged_blocks(db: sqlite3.Connection) -> list[int]:
+    damaged = []
+    for (block,) in db.execute("SELECT number FROM link_blocks").fetchall():
+        try:
+            _read(db, block, Outlinks._fields)
+        except DamagedIndexError:
+            damaged.append(block)
+    return damaged
+
+
+def discard_blocks(db: sqlite3.Connection, blocks: Sequence[int]) -> None:
+    """Their pages leave the graph, until they are recorded again."""
+    for rows in "link_blocks WHERE number", "link_columns WHERE block", "link_pages WHERE block":
+        _change(db, f"DELETE FROM {rows} IN ({{}})", zip(blocks))
+
+
 def _append(db: sqlite3.Connection, pages: Sequence[Outlinks]) -> None:
     for run in blobs.cut(pages, _size, BLOCK_BYTES):
         _write(db, run)
@@ -146,7 +163,8 @@ def _read(
     db: sqlite3.Connection, block: int, columns: Sequence[str]
 ) -> Iterator[tuple[bytes, ...]]:
     query = f"SELECT {', '.join(columns)} FROM link_columns WHERE block = ?"
-    return zip(*map(blobs.unpack, db.execute(query, (block,)).fetchone()), strict=True)
+    row = db.execute(query, (block,)).fetchone() or [None]
+    return zip(*map(blobs.unpack, row), strict=True)
 
 
 def _present(
