@@ -7,6 +7,7 @@ import pytest
 
 from findling import Library
 from findling.sources.commit import Commit, Yield
+from findling.sources.source import Skip
 
 
 @pytest.fixture
@@ -51,6 +52,27 @@ def test_holdings_follow_any_changes_in_overlapping_sources(library, tmp_path, s
             assert {id: item for item in items for id in commit.held(source, item)} == {
                 id: item for id, item in ours.items() if item in items
             }
+
+
+def test_the_work_of_a_change_does_not_grow_with_the_source(library, tmp_path):
+    (source,) = library.remember(tmp_path)
+
+    def steps(commit, count):
+        names = [os.path.join(source.location, str(n)) for n in range(count)]
+        yields = [Yield(one, [one, f"{one}!a"], "", [Skip(one, "why")]) for one in names]
+        commit.hold_all(source, yields)
+        taken = []
+        commit.db.set_progress_handler(lambda: taken.append(1), 1)
+        commit.hold_all(source, yields[:3])
+        commit.hold_part(source, yields[3], first=True, last=True)
+        commit.drop(source, names[4])
+        commit.holdings(names[:5])
+        commit.db.set_progress_handler(None, 0)
+        return len(taken)
+
+    with library.index.transaction() as transaction:
+        commit = Commit(transaction, None)
+        assert steps(commit, 10) > steps(commit, 2000) / 1.2
 
 
 def test_an_item_that_is_read_in_parts_keeps_its_documents_until_the_last(library, tmp_path):

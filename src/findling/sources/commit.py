@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Collection, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from findling.decoding import decode_string, encode_string
 from findling.sources.ledger import Key, Ledger, item_key, root_of
@@ -14,9 +14,6 @@ from findling.storage import bulk
 if TYPE_CHECKING:
     from findling.storage.transaction import Transaction
     from findling.storage.workshop import Draft, Workshop
-
-# Given the bare VALUES of several columns, SQLite would not use an index.
-_LISTED = "IN (SELECT column1, column2 FROM ({}))"
 
 
 class Yield(NamedTuple):
@@ -154,28 +151,31 @@ class Commit(Ledger):
             ((id, *key) for id, key in holders.items()),
         )
         # An archive's member and a file can have the same id.
-        bulk.run(
-            self.db, f"UPDATE items SET own = 0 WHERE (source, name) {_LISTED}", named.values()
-        )
-        bulk.run(
-            self.db,
-            f"DELETE FROM holdings WHERE (id, source) {_LISTED}",
-            ((id, source.number) for id in own.values()),
+        self._where("UPDATE items SET own = 0 WHERE {}", "name", named.values())
+        self._where(
+            "DELETE FROM holdings WHERE {}", "id", [(source.number, id) for id in own.values()]
         )
         self._add_skips((key, skip) for key, one in yields.items() for skip in one.skips)
 
     def _release(self, keys: Sequence[Key]) -> None:
         """The caller then deletes these items, or says anew which hold their own ids."""
-        rows = bulk.run(
-            self.db, f"DELETE FROM holdings WHERE (source, item) {_LISTED} RETURNING id", keys
-        )
-        rows += bulk.run(
-            self.db, f"SELECT id FROM own_holdings WHERE (source, item) {_LISTED}", keys
-        )
+        rows = self._where("DELETE FROM holdings WHERE {} RETURNING id", "item", keys)
+        rows += self._where("SELECT id FROM own_holdings WHERE {}", "item", keys)
         self._released.update(id for (id,) in rows)
 
-    def _forget_skips(self, keys: Iterable[Key]) -> None:
-        bulk.run(self.db, f"DELETE FROM skips WHERE (source, item) {_LISTED}", keys)
+    def _forget_skips(self, keys: Collection[Key]) -> None:
+        self._where("DELETE FROM skips WHERE {}", "item", keys)
+
+    def _where(self, statement: str, column: str, keys: Collection[Key]) -> list[Any]:
+        """Run a statement on the rows with these keys, which are all of one source.
+
+        Given whole keys to match, SQLite would use only the first column of the index.
+        """
+        if not keys:
+            return []
+        sources, values = zip(*keys, strict=True)
+        condition = f"source = {sources[0]} AND {column} IN ({{}})"
+        return bulk.run(self.db, statement.format(condition), zip(values))
 
     def _add_skips(self, skips: Iterable[tuple[Key, Skip]]) -> None:
         bulk.run(
