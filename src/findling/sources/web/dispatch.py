@@ -36,8 +36,10 @@ SPOOL_BYTES = 64 << 20
 """For each worker. No more is asked for while so much is fetched and not yet read."""
 GATHER_SECONDS = 0.01
 """Answers are collected at most this often: waking for each would cost as much as fetching it."""
-PATIENCE_SECONDS = 1.0
-"""The longest that an answer waits for others to share its segment, when a worker is free."""
+PATIENCE_SECONDS = 1.5
+"""The longest that a free worker waits for more answers to share a segment."""
+AMPLE_BYTES = 48 << 20
+"""So much is worth a segment at once."""
 ROUND_PAGES = 400
 ROUND_SECONDS = 10
 """A round gets as many of a host's pages as the host's delay allows in this time."""
@@ -99,7 +101,7 @@ class Stream(Dispatcher):
         self._unread: Backlog[Parcel] = Backlog(attrgetter("weight"))
         self._batches: set[Batch[Parcel]] = set()
         self._began = time.monotonic()
-        self._due = 0.0  # When the unread answers have waited long enough.
+        self._due = 0.0  # When the next batch may go, however small.
 
     @property
     def busy(self) -> bool:
@@ -151,21 +153,21 @@ class Stream(Dispatcher):
                 self.outcomes.append(outcome)
             else:
                 unread.append((visit, answer))
-        if not self._unread:
-            # Patience grows with the run: the first pages are searchable almost at once.
-            now = time.monotonic()
-            self._due = now + min(PATIENCE_SECONDS, (now - self._began) / 4)
         for parcel in self._spool.pack(unread):
             self._unread.add(parcel)
         self._fetcher.release(sum(size_of(answer) for _, answer in self._arrived))
         self._arrived = []
 
     def _hand_out(self) -> None:
-        if self._request_count and time.monotonic() < self._due:
+        """Patience grows with the run, so the first pages are soon found and segments are few."""
+        now = time.monotonic()
+        begun = sum(parcel.size for batch in self._batches for parcel in batch.jobs)
+        if self._request_count and now < self._due and self._spool.size - begun < AMPLE_BYTES:
             return
         while self._unread and len(self._batches) < (workers := self._run.workers).count:
             batch = self._unread.take(workers.count, self._batches)
             self._batches.add(batch)
+            self._due = now + min(PATIENCE_SECONDS, now - self._began)
             work = workers.submit(read_parcels, batch.jobs, self._run.settings, BATCH_SECONDS)
             self._when_done(work, partial(self._read, batch))
 
