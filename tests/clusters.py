@@ -12,20 +12,25 @@ LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.
 
 
 class LoopbackCluster(ExitStack):
-    """`with LoopbackCluster(folder) as cluster:` and pass `cluster.address` to a library."""
+    """`with LoopbackCluster(folder) as cluster:` and pass `cluster.address` to a library.
 
-    def __init__(self, folder, workers=2, path=()):
+    `variables` are for the scheduler and workers. `tls` is the certificate of `cluster.client`.
+    """
+
+    def __init__(self, folder, workers=2, path=(), variables=(), tls=None):
         super().__init__()
         self.folder = folder
         self.workers = []
         self._count = workers
+        self._tls = tls and str(tls)
         self._env = os.environ | {
+            **dict(variables),
             "PYTHONPATH": os.pathsep.join([*map(str, path), *filter(None, sys.path)]),
             "DASK_TEMPORARY_DIRECTORY": str(folder),
         }
 
     def __enter__(self):
-        from distributed import Client
+        from distributed import Client, Security
 
         contact = self.folder / "scheduler.json"
         with ExitStack() as on_failure:
@@ -33,7 +38,9 @@ class LoopbackCluster(ExitStack):
             self.scheduler = self._start("scheduler", "--port", "0", "--scheduler-file", contact)
             eventually(lambda: contact.exists() and contact.read_text().rstrip().endswith("}"))
             self.address = json.loads(contact.read_text())["address"]
-            self.client = self.enter_context(Client(self.address, set_as_default=False))
+            security = self._tls and Security(tls_ca_file=self._tls, tls_client_cert=self._tls)
+            client = Client(self.address, set_as_default=False, security=security)
+            self.client = self.enter_context(client)
             self.add_workers(self._count)
             on_failure.pop_all()
         return self

@@ -34,16 +34,30 @@ class ClusterError(FindlingError):
     """The cluster cannot do the work."""
 
 
+class _Client(distributed.Client):
+    def start(self, **options: Any) -> None:
+        """Dask leaves some failed clients open, and those hold up Python's exit for a minute."""
+        client: Any = super()  # Its methods have no types.
+        try:
+            client.start(**options)
+        except BaseException:
+            client.close()
+            raise
+
+
 class Cluster:
     """A connection to a scheduler whose workers all have this release of Findling."""
 
     def __init__(self, address: str) -> None:
         self.address = address
-        connect: Any = distributed.Client  # Its methods have no types.
+        connect: Any = _Client  # Its methods have no types.
         try:
             self._client = connect(address, set_as_default=False)
         except (OSError, ValueError, TypeError, RuntimeError) as error:
-            raise ClusterError(f"No Dask scheduler answers at {address}: {error}") from error
+            problem = f"No Dask scheduler answers at {address}: {error}"
+            if address.startswith("tls://"):
+                problem += "\nCheck the files that DASK_DISTRIBUTED__COMM__TLS__* name."
+            raise ClusterError(problem) from error
         try:
             self._check_workers()
             self.count: int = sum(self._client.nthreads().values())

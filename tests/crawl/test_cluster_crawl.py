@@ -1,9 +1,12 @@
 import os
+import subprocess
+import sys
 import threading
 
 import pytest
 from clusters import LoopbackCluster
 from crawl.server import item, page, redirect, rss, text
+from trees import eventually
 
 import findling
 
@@ -58,6 +61,26 @@ def test_a_stopped_crawl_resumes(serve, cluster, tmp_path):
         remote.update()
         assert len(remote) == 12
     assert (site.paths.count("/"), site.paths.count("/1")) == (1, 1)
+
+
+def test_a_killed_client_resumes_without_refetching(serve, library, cluster, tmp_path):
+    site, asked, killed = tree(serve, "alder"), threading.Event(), threading.Event()
+    site.pages["/5"] = [lambda _: asked.set() or (killed.wait(60) and None), site.pages["/5"]]
+    flags = ["--index", tmp_path / "remote", "--cluster", cluster.address]
+    with subprocess.Popen([sys.executable, "-m", "findling", "add", site.url, *flags]) as client:
+        try:
+            eventually(asked.is_set)
+        finally:
+            client.kill()
+    killed.set()
+    with findling.Library(tmp_path / "remote", cluster=cluster.address) as remote:
+        committed = [one.id.removeprefix(site.url) for one in remote.index.documents()]
+        assert sorted(committed) == ["/", "/1", "/2", "/3"]
+        assert remote.update().indexed == 8
+        assert [site.paths.count(path) for path in committed] == [1] * 4
+        assert remote.check().ok
+        library.add(site.url)
+        assert contents(remote) == contents(library)
 
 
 def test_a_worker_that_dies_loses_and_duplicates_nothing(serve, cluster, tmp_path):
