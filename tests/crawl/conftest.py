@@ -19,8 +19,8 @@ def no_proxy_and_little_patience(monkeypatch):
 def serve():
     servers = []
 
-    def start(pages=None):
-        servers.append(Server({} if pages is None else pages))
+    def start(pages=None, certificate=None):
+        servers.append(Server({} if pages is None else pages, certificate))
         return servers[-1]
 
     yield start

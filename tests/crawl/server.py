@@ -1,6 +1,7 @@
 """A real web server on loopback, which notes what it is asked and can misbehave."""
 
 import socket
+import ssl
 import struct
 import threading
 import time
@@ -33,7 +34,7 @@ class Server(ThreadingHTTPServer):
 
     request_queue_size = 128
 
-    def __init__(self, pages):
+    def __init__(self, pages, certificate=None):
         super().__init__(("127.0.0.1", 0), Handler)
         self.pages = pages
         self.otherwise = Reply(status=404)
@@ -43,7 +44,11 @@ class Server(ThreadingHTTPServer):
         self.most_active = 0
         self.closing = threading.Event()
         self.endpoint = self.server_address
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{self.server_port}"
+        if certificate:
+            context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+            context.load_cert_chain(certificate)
+            self.socket = context.wrap_socket(self.socket, server_side=True)
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     @property

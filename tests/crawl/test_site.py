@@ -1,16 +1,21 @@
 import gzip
 import io
+import os
+import subprocess
+import sys
 import threading
 import zipfile
 from functools import partial
 
 import pytest
+from certificates import self_signed
 from crawl import server as faults
 from crawl.server import Reply, page, redirect, sitemap, text
 
 import findling
 from findling.fetch import fetcher, transport
-from findling.sources.web import crawl
+from findling.sources.web import crawl, dispatch, spool
+from findling.sources.web.sitemap import MAX_BYTES as MAX_SITEMAP_BYTES
 
 
 def paths(library, query, **options):
@@ -274,6 +279,42 @@ def copies(library, query):
 def test_a_site_that_gives_nothing_is_an_error(serve, library, pages, cause):
     with pytest.raises(findling.FindlingError, match=cause):
         library.add(serve(pages).url)
+
+
+def test_https_needs_a_certificate_that_the_system_trusts(serve, library, tmp_path):
+    certificate = self_signed(tmp_path / "site.pem")
+    site = serve({"/": page("home", "a"), "/a": page("alder")}, certificate)
+    with pytest.raises(findling.FindlingError, match="certificate verify failed"):
+        library.add(site.url)
+    assert site.seen == []
+    command = [sys.executable, "-m", "findling", "--index", library.path, "add", site.url]
+    subprocess.run(command, env=os.environ | {"SSL_CERT_FILE": str(certificate)}, check=True)
+    assert library.search("alder").total == 1
+
+
+@pytest.mark.parametrize(("excess", "skipped"), [(0, {}), (1, {"over the size limit": 1})])
+def test_the_limit_on_a_gzipped_sitemap(serve, library, excess, skipped):
+    site = serve({"/": page("home"), "/a": page("alder")})
+    body = f"{site.url}/a\n".ljust(MAX_SITEMAP_BYTES + excess).encode()
+    site.pages["/sitemap.xml"] = Reply(gzip.compress(body, 1), type="application/gzip")
+    assert (library.add(site.url).skipped, len(library)) == (skipped, 2 - excess)
+
+
+@pytest.mark.parametrize(("constant", "value"), [("SPOOL_BYTES", 1), ("BATCH_SECONDS", 0)])
+def test_a_full_spool_or_a_batch_out_of_time_loses_nothing(
+    serve, library, monkeypatch, constant, value
+):
+    monkeypatch.setattr(dispatch, constant, value)
+    monkeypatch.setattr(spool, "_PARCEL_WEIGHT", 1)
+    site = serve({f"/{n}": page(f"page{n}", 2 * n, 2 * n + 1) for n in range(1, 16)})
+    site.pages["/"] = page("home", 1)
+    waiting = []
+
+    def look(_):
+        waiting[:] = library.path.rglob("*.answers")
+
+    assert library.add(site.url, per_host=8, progress=look).indexed == 16
+    assert (len(set(site.paths)), waiting) == (len(site.paths), [])
 
 
 def test_a_site_larger_than_the_memory_budget(serve, tmp_path):
