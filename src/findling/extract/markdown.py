@@ -1,7 +1,8 @@
 """Markdown, with its front matter."""
 
 import re
-from typing import Any
+from collections.abc import Iterator, Mapping
+from itertools import cycle, repeat
 
 import pyromark
 from pyromark import Options
@@ -12,13 +13,14 @@ from findling.extract.html import read_fragment
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\r?\n(.*?\n)(?:\1|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.S)
 _DATE_KEYS = ("date", "published", "created", "updated")
+_MAX_DEPTH = 64  # Of YAML, whose parser takes time quadratic in it.
 _OPTIONS = Options.ENABLE_TABLES | Options.ENABLE_STRIKETHROUGH | Options.ENABLE_FOOTNOTES
 # Only tags that format text count as HTML. Others, such as List<Item> or <script>, stay text.
 _OTHER_TAG = re.compile(
-    r"<(?!!--|/?(?:a|abbr|b|big|blockquote|br|caption|center|cite|code|d[dlt]|del|details|div|em"
-    r"|figcaption|figure|font|h[1-6r]|i|img|input|ins|kbd|li|mark|[ou]l|p|picture|pre|q|s|samp"
-    r"|section|small|source|span|strong|su[bp]|summary|t[dhrt]|table|tbody|tfoot|thead|u|var"
-    r"|video)[\s/>])",
+    r"<(?!/?(?:p|li|code|a|t[dhrt]|abbr|b|big|blockquote|br|caption|center|cite|d[dlt]|del|details"
+    r"|div|em|figcaption|figure|font|h[1-6r]|i|img|input|ins|kbd|mark|[ou]l|picture|pre|q|s|samp"
+    r"|section|small|source|span|strong|su[bp]|summary|table|tbody|tfoot|thead|u|var|video)[\s/>]"
+    r"|!--)",
     re.IGNORECASE,
 )
 
@@ -26,33 +28,65 @@ _OTHER_TAG = re.compile(
 def read_markdown(item: Item) -> Content:
     fields, body = _split_front_matter(item.text())
     content = read_markdown_text(body)
-    content.title = _words(fields.pop("title", None)) or content.title
-    content.date = next(filter(None, (parse_date(fields.get(key)) for key in _DATE_KEYS)), None)
-    content.meta = join_lines(map(_words, fields.values()))
+    content.title = fields.pop("title", "") or content.title
+    dates = (parse_date(fields[key]) for key in _DATE_KEYS if key in fields)
+    content.date = next(filter(None, dates), None)
+    content.meta = join_lines(fields.values())
     return content
 
 
 def read_markdown_text(text: str) -> Content:
     markup = pyromark.html(text.encode(errors="replace").decode(), options=_OPTIONS)
-    return read_fragment(_OTHER_TAG.sub("&lt;", markup))
+    return read_fragment(_OTHER_TAG.sub("&lt;", markup) if "<" in text else markup)
 
 
-def _split_front_matter(text: str) -> tuple[dict[str, Any], str]:
+def _split_front_matter(text: str) -> tuple[dict[str, str], str]:
     """A block that is not valid front matter stays in the text."""
-    if block := _FRONT_MATTER.match(text):
-        import tomllib
+    block = _FRONT_MATTER.match(text)
+    if not block or not (fields := (_yaml_fields if block[1] == "---" else _toml_fields)(block[2])):
+        return {}, text
+    return {key.lower(): _words(value) for key, value in fields.items()}, text[block.end() :]
 
-        import yaml
 
-        try:
-            # BaseLoader builds only strings, lists and mappings.
-            is_yaml = block[1] == "---"
-            fields = yaml.load(block[2], yaml.BaseLoader) if is_yaml else tomllib.loads(block[2])
-        except (yaml.YAMLError, tomllib.TOMLDecodeError):
-            fields = None
-        if isinstance(fields, dict):
-            return {str(key).lower(): value for key, value in fields.items()}, text[block.end() :]
-    return {}, text
+def _toml_fields(block: str) -> Mapping[str, object]:
+    import tomllib
+
+    try:
+        return tomllib.loads(block)
+    except tomllib.TOMLDecodeError:
+        return {}
+
+
+def _yaml_fields(block: str) -> Mapping[str, object]:
+    """The values under each outermost key.
+
+    They are taken from the parser's events. Building objects would recurse in C without a limit,
+    and a few aliases can stand for billions of values.
+    """
+    import yaml
+
+    fields: dict[str, list[str]] = {}
+    values: list[str] = []
+    are_keys: list[Iterator[bool]] = [repeat(False)]  # Of the items of each open collection.
+    try:
+        for event in yaml.parse(block, yaml.CBaseLoader):
+            if len(are_keys) > _MAX_DEPTH + 1:
+                return {}
+            is_key = isinstance(event, yaml.NodeEvent) and next(are_keys[-1])
+            match event:
+                case yaml.MappingStartEvent():
+                    are_keys.append(cycle((True, False)))
+                case yaml.SequenceStartEvent():
+                    are_keys.append(repeat(False))
+                case yaml.CollectionEndEvent():
+                    are_keys.pop()
+                case yaml.ScalarEvent() if not is_key:
+                    values.append(event.value)
+                case yaml.ScalarEvent() if len(are_keys) == 2:
+                    values = fields[event.value] = []
+    except yaml.YAMLError:
+        return {}
+    return fields
 
 
 def _words(value: object) -> str:
@@ -60,4 +94,4 @@ def _words(value: object) -> str:
         value = list(value.values())
     if isinstance(value, list):
         return ", ".join(map(_words, value))
-    return "" if value is None else str(value)
+    return str(value)
