@@ -15,14 +15,14 @@ run: build/kernels
 test: build/kernels
 	$(BIN)/pytest -n 2 --dist loadfile
 
-# The engine's tests on a copy built with bounds checks and AddressSanitizer (GCC on Linux).
+# The kernels' tests on a copy built with bounds checks and AddressSanitizer (GCC on Linux).
 test-checked: .venv/ready
 	mkdir -p build/checked
 	tar -c --exclude='*.so' src setup.py pyproject.toml README.md LICENSE | tar -x -C build/checked
 	cd build/checked && FINDLING_CHECKED=1 ../../$(BIN)/python setup.py -q build_ext --inplace
 	PYTHONPATH=build/checked/src PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
 	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
-	$(BIN)/pytest -n 2 tests/engine
+	$(BIN)/pytest -n 2 tests/engine tests/extract/test_html*.py
 
 lint: .venv/ready
 	$(BIN)/ruff check .

@@ -121,3 +121,37 @@ def test_defined_terms_are_headings_but_index_entries_are_not():
     markup = '<dl><dt>open(path)<a href="#open">¶</a><dd>Opens.<dt><a href="b">close</a></dl>'
     document = page(markup).document
     assert (document.title, document.headings) == ("", ["open(path)"])
+
+
+def test_code_that_begins_a_table_row_is_a_heading():
+    rows = ["<code>--force</code> or -f", "see <code>--all</code>", "<a href=b><code>b</code></a>"]
+    markup = "<table>" + "".join(f"<tr><td> {row}<td><code>x</code>" for row in rows)
+    assert page(markup).document.headings == ["--force"]
+
+
+def test_a_heading_without_its_end_tag_is_no_title():
+    document = page(f"<h1>Otters<div><p>{PROSE}<h2>Diet</h2></div>").document
+    assert document.headings == ["Diet"]
+
+
+@pytest.mark.parametrize(
+    ("markup", "title"),
+    [
+        ("<head><div>stray</div><title>Otters</title></head>", "Otters"),
+        ("<svg><title>Icon</title></svg><h1>Otters</h1>", "Otters"),
+        ("<template><title>Draft</title></template><meta property=og:title content=Sea>", "Sea"),
+    ],
+)
+def test_the_title_is_the_one_that_a_browser_shows(markup, title):
+    assert page(markup).document.title == title
+
+
+def test_a_template_gives_no_links_or_directives():
+    result = page("<p>a<template><meta name=robots content=none><a href=b>b</a></template>")
+    assert (result.links, result.robots) == ([], set())
+
+
+def test_empty_elements_of_xhtml_end_where_they_begin():
+    markup = '<?xml version="1.0"?><title/><script src="a/b"/><p><a href="c" />text</p>'
+    result = page(markup)
+    assert (result.document.text, result.links) == ("text", [("c", "")])

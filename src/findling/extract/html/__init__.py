@@ -16,7 +16,7 @@ from findling.extract.html.rendering import Rendering
 from findling.extract.html.tree import Tree
 
 _AS_XML = turbohtml.Html(xml=True)
-_EMPTY_ELEMENT = re.compile(r"<(script|style|title|textarea|iframe|a)(\s[^<>]*)?/>")
+_EMPTY_ELEMENT = re.compile(r"<(script|style|title|textarea|iframe|a)(?:\s[^<>]*+|/)(?<=/)>")
 
 
 def read_html(item: Item) -> Content:
@@ -26,7 +26,7 @@ def read_html(item: Item) -> Content:
     content = read_head(document)
     content.text, content.headings = main.text(), main.headings()
     content.title = content.title or main.title()
-    content.links = main.links() + main.other_links()
+    content.links = main.links_of_page()
     return content
 
 
@@ -39,10 +39,16 @@ def read_fragment(markup: str, is_xml: bool = False) -> Content:
 def _parse(markup: str, is_xml: bool) -> turbohtml.Document:
     # XHTML's <script/> is empty, but to an HTML parser it holds the rest of the page.
     if is_xml or markup.startswith("<?xml"):
-        markup = _EMPTY_ELEMENT.sub(r"<\1\2></\1>", markup)
+        markup = _EMPTY_ELEMENT.sub(_with_end_tag, markup)
     # XML cannot hold these spaces, and without them the words on either side would join.
     markup = markup.replace("\f", " ").replace("\v", " ")
-    return turbohtml.parse(markup, positions=False, allow_declarative_shadow_roots=False)
+    document = turbohtml.parse(markup, positions=False, allow_declarative_shadow_roots=False)
+    document.remove("template")  # No part of the page until a script makes it one.
+    return document
+
+
+def _with_end_tag(empty: re.Match[str]) -> str:
+    return f"{empty[0].removesuffix('/>')}></{empty[1]}>"
 
 
 def _body(document: turbohtml.Document) -> Tree:

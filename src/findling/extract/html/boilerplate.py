@@ -41,8 +41,8 @@ def main_content(tree: Tree) -> list[int]:
     """The numbers of the elements to read, in order. Their furniture becomes unseen."""
     body: Node_p = tree.root
     main: Node_p = _main_element(body)
-    _hide_furniture(tree, main)
-    measure(main)
+    if _mark_boxes(tree, main):
+        measure(main)
     _trim_around_article(tree, main)
     headline: Node_p = find(HEADLINE, body, body)
     if headline and not _has(headline, MAIN) and not _has(main, HEADLINE):
@@ -66,17 +66,19 @@ def _main_element(body: Node_p) -> Node_p:
 
 
 @cfunc
-def _hide_furniture(tree: Tree, page: Node_p) -> cython.int:
-    """Also give the kind ARTICLE to the boxes whose class says so."""
+def _mark_boxes(tree: Tree, page: Node_p) -> bint:
+    """Make furniture unseen and stories articles. Return whether there were any."""
+    marks: u32 = 0
     node: Node_p = page
     while node:
         hints: u32 = _hints(tree, node)
-        if hints & STORY:
-            node.kind |= ARTICLE
+        mark: u32 = ARTICLE if hints & STORY else 0
         if hints & FURNITURE and node != page and _is_furniture(node, hints, page):
-            node.kind |= UNSEEN
+            mark = UNSEEN
+        node.kind |= mark
+        marks |= mark
         node = find(BOX, node + (node.size if node.kind & UNSEEN else 1), page)
-    return 0
+    return marks != 0
 
 
 @cfunc

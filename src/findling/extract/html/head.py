@@ -27,10 +27,11 @@ _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re
 
 
 def read_head(document: Document) -> Content:
-    tags = _meta_tags(document)
+    named = list(_meta_tags(document))
+    tags = dict(reversed(named))  # The first of a name counts, but every robots directive holds.
+    robots = ",".join(value for name, value in named if name in ("robots", "findling"))
     title = document.select_one("title:not(svg *)")
     refresh = _REFRESH.match(tags.get("refresh", ""))
-    robots = f"{tags.get('robots', '')},{tags.get('findling', '')}"
     tags.setdefault("description", tags.get("og:description", ""))
     return Content(
         title=one_line("" if title is None else title.text) or tags.get("og:title", ""),
@@ -44,20 +45,13 @@ def read_head(document: Document) -> Content:
     )
 
 
-def _meta_tags(document: Document) -> dict[str, str]:
-    """Values by lower-case name. The first counts, but every robots directive holds."""
-    tags: dict[str, str] = {}
+def _meta_tags(document: Document) -> Iterator[tuple[str, str]]:
+    """Lower-case names with their values."""
     for element in document.select("meta[content]"):
         get = element.attr
-        name = (
-            get("name") or get("property") or get("itemprop") or get("http-equiv") or ""
-        ).lower()
-        value = one_line(get("content"))
-        if name in ("robots", "findling"):
-            tags[name] = f"{tags.get(name, '')},{value}"
-        elif value:
-            tags.setdefault(name, value)
-    return tags
+        name = get("name") or get("property") or get("itemprop") or get("http-equiv")
+        if name and (value := one_line(get("content"))):
+            yield name.lower(), value
 
 
 def _dates(document: Document, tags: dict[str, str]) -> Iterator[str]:

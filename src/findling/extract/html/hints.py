@@ -3,6 +3,7 @@
 import re
 from enum import IntFlag
 from functools import lru_cache
+from itertools import filterfalse
 
 
 class Hint(IntFlag):
@@ -43,30 +44,34 @@ _STORY_CLASSES = {"entry-content", "post-content", "article-body", "article-cont
 _REMARK_CLASSES = {"comment", "comment-body", "footnotes"}
 _REMARK_ROLES = {"note", "doc-endnotes"}
 # Classes that tell of an element's surroundings or subject, as "has-sidebar" and "tag-cookies" do.
-_DESCRIPTIVE_CLASS = re.compile(r"(?:has|with|no|is|tag|category|language|highlight)[-_]|.*[:\[]")
+_DESCRIPTIVE = re.compile(r"(?:has|with|no|is|tag|category|language|highlight)[-_]|.*[:\[]")
 _NOTES = re.compile(r"\bnote\b|footnote|endnote|citation")
 _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 
 
 @lru_cache(4096)
 def hints_of(tag: str, role: str, classes: str, id: str) -> int:
-    hints = _furniture(tag, role, classes, id)
-    if not _STORY_CLASSES.isdisjoint(classes.split()):
-        hints |= Hint.STORY
-    if role in _REMARK_ROLES or not _REMARK_CLASSES.isdisjoint(classes.split()):
+    """Of several hints of furniture, the surest counts."""
+    hints, heeds_id = _hints_without_id(tag, role, classes)
+    return hints | _named(id) if id and heeds_id else hints
+
+
+@lru_cache(1024)
+def _hints_without_id(tag: str, role: str, classes: str) -> tuple[int, bool]:
+    """Also whether the id counts. Classes recur from page to page, and most ids do not."""
+    names = classes.split()
+    hints = Hint.NONE if _STORY_CLASSES.isdisjoint(names) else Hint.STORY
+    if role in _REMARK_ROLES or not _REMARK_CLASSES.isdisjoint(names):
         hints |= Hint.REMARK
-    return hints
-
-
-def _furniture(tag: str, role: str, classes: str, id: str) -> Hint:
     if role in _ROLES:
-        return Hint.SURE
+        return hints | Hint.SURE, False
     if _NOTES.search(f"{role} {classes}"):
-        return Hint.NONE
-    names = [name for name in classes.split() if not _DESCRIPTIVE_CLASS.match(name)]
+        return hints, False
+    hints |= _TAGS.get(tag, Hint.NONE) | _named(" ".join(filterfalse(_DESCRIPTIVE.match, names)))
     # A section's id is made from its heading, which may be "Cookies" or "Navigation".
-    if id and tag != "section" and "sect" not in classes:
-        names.append(id)
-    words = _WORD_BREAK.sub(" ", " ".join(names)).lower()
-    named = next((hint for hint, name in _NAME_PATTERNS.items() if name.search(words)), Hint.NONE)
-    return max(named, _TAGS.get(tag, Hint.NONE))
+    return hints, tag != "section" and "sect" not in classes
+
+
+def _named(names: str) -> Hint:
+    words = _WORD_BREAK.sub(" ", names).lower()
+    return next((hint for hint, name in _NAME_PATTERNS.items() if name.search(words)), Hint.NONE)

@@ -10,6 +10,7 @@ from cython.cimports.findling.extract.html.tree import (
     CODE,
     FRAME,
     HEADING,
+    LABELLED,
     LINK_AWAY,
     LISTING,
     PICTURE,
@@ -55,12 +56,11 @@ class Rendering:
     terms: list
     row_terms: list
     labelled: dict
-    targets: set
 
     def __init__(self, tree: Tree, numbers: list) -> None:
         self.tree, self.lines, self.label = tree, Lines(), Lines()
         self.titles, self.terms, self.row_terms = [], [], []
-        self.labelled, self.targets = {}, set()
+        self.labelled = {}
         number: u32
         for number in numbers:
             if number >= tree.root.size:
@@ -82,15 +82,19 @@ class Rendering:
     def links(self) -> list[tuple[str, str]]:
         return list(self.labelled)
 
-    def other_links(self) -> list[tuple[str, str]]:
-        """Where the rest of the page leads: its menus, image maps and frames. None has a label."""
-        targets: dict = {}
+    def links_of_page(self) -> list[tuple[str, str]]:
+        """The same, then where the page's menus, image maps and frames lead, without labels."""
+        links: list = self.links()
+        targets: set = {link[0] for link in links}
         node: Node_p = self.tree.root
         i: u32
         for i in range(node.size):
-            if node[i].kind & (LINK_AWAY | AREA | FRAME):
-                targets[self._target(node + i)] = None
-        return [(target, "") for target in targets if target and target not in self.targets]
+            if node[i].kind & (LINK_AWAY | AREA | FRAME) and not node[i].kind & LABELLED:
+                target: str = self._target(node + i)
+                if target and target not in targets:
+                    targets.add(target)
+                    links.append((target, ""))
+        return links
 
     @cfunc
     def _walk(self, root: Node_p) -> cython.int:
@@ -173,11 +177,11 @@ class Rendering:
 
     @cfunc
     def _add_link(self, anchor: Node_p) -> cython.int:
+        anchor.kind |= LABELLED
         target: str = self._target(anchor)
         if target:
             label: str = self._label_since(self.anchor_start) or self._picture_label(anchor)
             self.labelled[target, label] = None
-            self.targets.add(target)
         return 0
 
     @cfunc

@@ -14,8 +14,7 @@ from cython.cimports.findling.native.strings import Text, text_of
 from cython.cimports.libc.string import memchr, memcmp, strlen
 
 _TAGS = {
-    "script style iframe noembed noframes template title rt rp": UNSEEN,
-    "template": TEMPLATE,
+    "script style iframe noembed noframes title rt rp": UNSEEN,
     "address article aside blockquote br caption center dd details dialog div dl dt": BLOCK,
     "fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hr legend li main": BLOCK,
     "menu nav ol option p pre section summary table tr ul": BLOCK,
@@ -158,8 +157,6 @@ class Tree:
         if not self.open:
             return
         node: Node_p = cast(Node_p, self.nodes.data) + self.open
-        if node.kind & TEMPLATE:  # Its content is no part of the page, not even its links.
-            self.nodes.size = (self.open + 1) * sizeof(Node)
         node.size = self.nodes.size // sizeof(Node) - self.open
         self.open -= node.up
         _add_to_parent(node)
