@@ -13,6 +13,7 @@ from benchmarks.recoll import Recoll
 from benchmarks.report import Table
 
 KERNEL_SHARE = 0.05
+UNTUNED = "Recoll as installed"
 COMMON_WORD = "the"
 FORMATS = (*corpora.OFFICE_FORMATS, "rtf", "epub", "eml", "mbox", "html", "md", "txt", "csv")
 
@@ -20,7 +21,8 @@ FORMATS = (*corpora.OFFICE_FORMATS, "rtf", "epub", "eml", "mbox", "html", "md", 
 def run(options: Options) -> Iterator[Table]:
     systems = options.systems("Recoll")
     if options.wants("manuals"):
-        yield _compare("The manuals", corpora.manuals(options.fraction), systems)
+        both = options.systems("Recoll", UNTUNED)
+        yield _compare("The manuals", corpora.manuals(options.fraction), both)
     if options.wants("office"):
         yield _compare("PDF and Office files", corpora.office(options.fraction), systems)
     if options.wants("formats"):
@@ -84,7 +86,7 @@ class _Commands:
             self.search = findling(folder, "search", query)
             self.paths = findling(folder, "search", COMMON_WORD, "--paths", "-n", everything)
         else:
-            recoll = Recoll(folder, root)
+            recoll = Recoll(folder, root, tuned=system != UNTUNED)
             self.stored = recoll.database
             self.add = self.update = recoll.index_command()
             self.search = recoll.search_command(query, "-o", "-A", "-p", 1, "-n", 10)

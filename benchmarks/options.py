@@ -28,7 +28,14 @@ class Options:
 
     def systems(self, *peers: str) -> list[str]:
         """Findling, and those of `peers` that were asked for."""
-        return [OURS, *(peer for peer in peers if self.peers is None or peer.lower() in self.peers)]
+        return [
+            OURS,
+            *(
+                peer
+                for peer in peers
+                if self.peers is None or peer.lower().split()[0] in self.peers
+            ),
+        ]
 
     def wants(self, part: str) -> bool:
         return self.parts is None or part in self.parts

@@ -7,8 +7,7 @@ from benchmarks.cache import program
 
 # Beyond the defaults: read source files, flush less often, and spare it the spelling dictionary
 # and a process for each file of unknown type. Its threads follow the number of cores by default.
-_CONFIGURATION = """\
-topdirs = "{root}"
+_TUNING = """\
 textunknownasplain = 1
 usesystemfilecommand = 0
 idxflushmb = 200
@@ -18,11 +17,11 @@ loglevel = 1
 
 
 class Recoll:
-    def __init__(self, folder: Path, root: Path) -> None:
+    def __init__(self, folder: Path, root: Path, tuned: bool = True) -> None:
         self.folder = folder
         self.database = folder / "xapiandb"
         folder.mkdir(exist_ok=True)
-        (folder / "recoll.conf").write_text(_CONFIGURATION.format(root=root))
+        (folder / "recoll.conf").write_text(f'topdirs = "{root}"\n' + _TUNING * tuned)
 
     def index(self) -> measure.Usage:
         return measure.run(self.index_command())
