@@ -42,14 +42,16 @@ def hash_text(text: Text, seed: u64) -> u64:
     while i < text.size:
         tail = tail << 8 | text.data[i]
         i += 1
-    return _mix(_mix(state ^ tail))
+    return _mix(state ^ tail)
 
 
 @cfunc
 @nogil
 @exceptval(check=False)
 def _mix(state: u64) -> u64:
+    """Twice, or a change in one word's last byte could be undone by the next word."""
     state *= GOLDEN
+    state = (state ^ state >> 32) * GOLDEN
     return state ^ state >> 32
 
 

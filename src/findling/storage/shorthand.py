@@ -28,6 +28,7 @@ Words = cython.typedef(cython.pointer[Word])
 
 LONGEST = cython.declare(size_t, 15)
 MIXER = cython.declare(u64, 0x9E3779B97F4A7C15)
+MOST_READ = cython.declare(size_t, 6 << 20)  # bytes, to choose the words by.
 LEAST_USES = cython.declare(u32, 8)  # A rarer word would not repay its place in the list.
 
 _LEADS = bytes([*range(9), 11, 12, *range(14, 32), 127, *range(0xF5, 256)])
@@ -51,7 +52,7 @@ TAILS = cython.declare(u64[16], [(1 << 8 * max(n - 8, 0)) - 1 for n in range(16)
 
 def choose_words(sample: cython.const[u8][::1]) -> bytes:
     """List the commonest words, each after its size. Those of one hash hold a majority vote."""
-    text: Buffer = _padded(sample)
+    text: Buffer = _thinned(sample)
     bits: u32 = _slot_bits(text.size // 64)
     memory: Buffer = Buffer()
     words: Words = cast(Words, memory.zeros((cython.sizeof(Word) + 4) << bits))
@@ -73,6 +74,19 @@ def choose_words(sample: cython.const[u8][::1]) -> bytes:
         listing.extend(1)[0] = _size(words[slot])
         listing.append(words + slot, _size(words[slot]))
     return bytes(listing.view())
+
+
+@cfunc
+def _thinned(sample: cython.const[u8][::1]) -> Buffer:
+    """Pieces from all over the sample."""
+    size: size_t = len(sample)
+    text: Buffer = Buffer()
+    text.reserve(0)
+    start: size_t = 0
+    while start < size:
+        text.append(cython.address(sample[start]), min(size - start, cast(size_t, PIECE)))
+        start += max(cast(size_t, PIECE), PIECE * size // MOST_READ)
+    return text
 
 
 @cfunc

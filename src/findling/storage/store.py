@@ -22,7 +22,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-_SAMPLE = 256 * BLOCK  # The first bytes of the stream, by which the words are chosen.
+_SAMPLE = 32 << 20  # The first bytes of the stream, by which the words are chosen.
 _SIZE = struct.Struct("<I")
 _OPTIONS: dict[int, int] = {
     zstd.CompressionParameter.compression_level: 3,
@@ -68,7 +68,7 @@ class StoreWriter:
     def flush(self) -> None:
         """Choose the words by what has come so far, if that is still to do."""
         if not self._shorthand:
-            words = choose_words(memoryview(self._sample)[:_SAMPLE])
+            words = choose_words(self._sample)
             self._shorthand, self.listing = Shorthand(words), compress(words)
             self.block_starts = [self._file.write(_SIZE.pack(len(self.listing)) + self.listing)]
             self._write_blocks(self._shorthand, self._sample)
