@@ -1,7 +1,7 @@
 """Gathers the texts of the links that lead to each page, in bounded memory."""
 
 import heapq
-import marshal
+import pickle
 from collections.abc import Iterator
 from functools import reduce
 from itertools import groupby
@@ -55,8 +55,8 @@ class AnchorTally:
         file = TemporaryFile(dir=self.scratch)  # noqa: SIM115
         self.runs.append(file)
         for counted in self._counted():
-            marshal.dump(counted, file)
-        marshal.dump(None, file)
+            pickle.dump(counted, file)
+        pickle.dump(None, file)
         file.seek(0)
         self._clear()
 
@@ -89,7 +89,7 @@ class AnchorTally:
 
 
 def _read_run(file: object) -> object:
-    while counted := marshal.load(file):
+    while counted := pickle.load(file):
         yield counted
 
 
