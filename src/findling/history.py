@@ -9,7 +9,6 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from findling.decoding import decode_string, encode_string
@@ -27,13 +26,13 @@ _FOLLOWERS = 5  # How many of the next clicks of a sitting count as "opened afte
 _SCHEMA = "CREATE TABLE IF NOT EXISTS clicks (time REAL, id BLOB, query BLOB)"
 
 
-@dataclass
 class _Summary:
     """What has been read from one state of the file. Each part is read when first needed."""
 
-    stamp: tuple[int, int] | None
-    totals: dict[str, dict[str, float]] = field(default_factory=dict)
-    words: Counter[str] | None = None
+    def __init__(self, stamp: tuple[int, int] | None) -> None:
+        self.stamp = stamp
+        self.totals: dict[str, dict[str, float]] = {}
+        self.words: Counter[str] | None = None
 
 
 class History:
@@ -103,10 +102,10 @@ class History:
 
     def word_counts(self) -> Mapping[str, int]:
         """For each word, in lower case, how many of the queries that led to a click hold it."""
-        import re
-
         summary = self._current()
         if summary.words is None:
+            import re
+
             summary.words = Counter(
                 word
                 for query in self._totals("query")
@@ -116,7 +115,7 @@ class History:
 
     def opened_after(self, id: str) -> Mapping[str, float]:
         """The documents opened soon after this one in a sitting: the nth next adds 1/n."""
-        if not self._enabled:
+        if not self._current().stamp:
             return {}
         wanted = encode_string(id)
         weights: dict[str, float] = {}

@@ -16,10 +16,12 @@ from findling.document import Document
 from findling.errors import DamagedIndexError, NoIndexError, UsageError
 from findling.history import History
 from findling.search.filtering import filter_docs
+from findling.search.matches import Matches
 from findling.search.options import MODES, RANKS
-from findling.search.results import Results
-from findling.search.searcher import Explanation, Searcher, by_column
+from findling.search.results import Explanation, Results
+from findling.search.searcher import Searcher, by_column
 from findling.search.snippets import Highlighter
+from findling.search.spelling import complete
 from findling.settings import load_settings
 from findling.storage import catalog
 from findling.storage.directory import Directory
@@ -174,23 +176,16 @@ class Index:
             search = self._by_meaning(mode or "hybrid", rank)
             search.ask(snapshot, str(query), correct, expand, plain)
             return search.results(offset, end)
-        plan, corrected = searcher.plan(snapshot, str(query), rank, correct, plain)
-        if expand:
-            plan = searcher.expand(plan, rank)
-        results = Results(
-            query, snapshot, searcher.top(plan, rank, end)[offset:], plan, plan.matches
-        )
-        results.corrected = corrected
-        return results
+        return searcher.search(snapshot, str(query), rank, offset, end, correct, expand, plain)
 
     def suggest(self, text: str, limit: int = 8) -> list[str]:
         """Ways to finish a query: first past ones that led to a click, then the index's words."""
-        from findling.search.spelling import complete
-
-        snapshot = self._directory.snapshot()
-        past = self._history.queries(text)[:limit] if text.strip() else []
+        used = self._history.word_counts()
+        words = complete(self._directory.snapshot(), text, _end_of_page(limit, 0), used)
+        if not (used and text.strip()):
+            return words
+        past = self._history.queries(text)[:limit]
         past = [query for query in past if self.search(query, 1, mode="keyword", correct=False)]
-        words = complete(snapshot, text, _end_of_page(limit, 0), self._history.word_counts())
         return list(dict.fromkeys(past + words))[:limit]
 
     def explain(self, id: str, query: str, rank: str = "best") -> Explanation:
@@ -290,9 +285,7 @@ class Index:
         end = _end_of_page(snapshot.doc_count if limit is None else limit, offset)
         chosen = [_select(segment, source, prefix) for segment in snapshot.segments]
         ranking = by_column(snapshot, chosen, "date", end, collapse=False)
-        results = Results("", snapshot, ranking[offset:], None, lambda: chosen)
-        results.collapsed = False
-        return results
+        return Results("", ranking[offset:], Matches(snapshot, lambda: chosen, collapse=False))
 
     def terms(self, word: str) -> "WordReport":
         from findling.search.inspection import report_word

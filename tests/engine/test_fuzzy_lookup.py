@@ -29,7 +29,7 @@ def test_against_every_term(holding, letters, rounds):
         return "".join(chance.choices(letters, k=chance.randint(1, 8)))
 
     index = holding(Document("a", " ".join(word() for _ in range(500))))
-    lexicon = index.search("").snapshot.segments[0].files.words.terms
+    lexicon = index._directory.snapshot().segments[0].files.words.terms
     for typed in [word() for _ in range(25 * rounds)]:
         table = [prefix_distances(typed, term.decode()) for term in lexicon]
         for among in (range(len(lexicon)), lexicon.starting_with(typed[0].encode())):

@@ -12,7 +12,7 @@ from findling.sources.ledger import Ledger
 from findling.sources.source import Kind, Options, Source
 
 if TYPE_CHECKING:
-    from findling.search.searcher import Explanation
+    from findling.search.results import Explanation
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ cdef class Word:
     cdef public Match match
     cdef public str field, text
     cdef public Py_ssize_t start, edits
-    cdef public tuple key
+    cdef public Py_ssize_t key
 
 @cython.final
 cdef class Phrase:
@@ -32,5 +32,6 @@ cdef class Group:
     cdef readonly list must, should, must_not, filters, boosts
 
     cpdef list words(self)
+    cdef bint has_words(self) noexcept
 
 cdef Word new_word(bytes term, tuple parts, Match match, str field, str text)

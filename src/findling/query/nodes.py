@@ -1,16 +1,18 @@
-"""The tree that a query is parsed into."""
+"""The tree that a query is parsed into. It has no cycles for the garbage collector to find."""
 
 import cython
 
 
 @cython.final
+@cython.no_gc
+@cython.freelist(32)
 @cython.cclass
 class Word:
     """One word: its `term`, or its `parts` standing together, or either.
 
     `field` is empty for any field. `text` is the word as typed; `start` is where it stands in the
     query if it may be corrected, else -1. `edits` is for fuzzy words, and -1 leaves it to their
-    length. The search sets `key`, which equal words share.
+    length. The plan sets `key`, a number that equal words share.
     """
 
 
@@ -38,6 +40,8 @@ class Filter:
 
 
 @cython.final
+@cython.no_gc
+@cython.freelist(8)
 @cython.cclass
 class Group:
     """Matches all of `must` and of `filters`, and none of `must_not`.
@@ -60,3 +64,19 @@ class Group:
             elif type(node) is Group:
                 found += cython.cast(Group, node).words()
         return found
+
+    def has_words(self) -> cython.bint:
+        return _has_words(self.must) or _has_words(self.should) or _has_words(self.boosts)
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _has_words(nodes: list) -> cython.bint:
+    for node in nodes:
+        if (
+            cython.cast(Group, node).has_words()
+            if type(node) is Group
+            else type(node) is not Filter
+        ):
+            return True
+    return False

@@ -15,7 +15,7 @@ class Word:
     text: str
     start: int
     edits: int
-    key: tuple[object, ...]
+    key: int
 
 class Phrase:
     words: list[Word]

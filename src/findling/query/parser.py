@@ -33,6 +33,8 @@ def parse(text: str, plain: bint = False, limited: bint = True) -> Group:
 
 
 @cython.final
+@cython.no_gc
+@cython.freelist(16)
 @cython.cclass
 class Item:
     """An operand with its sign, or a word that may turn out to be an operator."""
@@ -44,6 +46,7 @@ class Item:
 
 
 @cython.final
+@cython.freelist(1)
 @cython.cclass
 class Parser:
     text: str
@@ -77,12 +80,12 @@ class Parser:
             self.at += 1
         start: Py_ssize_t = self.at
         name: str = self.label()
-        if name in filters.NAMES:
+        if name is not None and name in filters.NAMES:
             value = filters.filter_value(name, self.value())
             if value is not None:
                 item.node = Filter(name, value)
                 return item
-        if name in FIELDS:
+        if name is not None and name in FIELDS:
             field = name
         else:
             self.at = start
@@ -95,11 +98,13 @@ class Parser:
             start = self.at
             text: str = self.run()
             item.node = parse_bare(text, field, start)
-            if not item.sign and name is None and text in OPERATORS:
+            if not item.sign and name is None and len(text) <= 3 and text in OPERATORS:
                 item.operator = text
         return item
 
     @cfunc
+    @cython.inline
+    @cython.exceptval(check=False)
     def peek(self, ahead: Py_ssize_t) -> Py_UCS4:
         return self.text[self.at + ahead] if self.at + ahead < len(self.text) else " "
 
@@ -107,7 +112,7 @@ class Parser:
     def label(self) -> str:
         """Move past `name:` and return the name, if something follows it directly."""
         size: Py_ssize_t = 0
-        while self.peek(size).isalpha():
+        while "a" <= self.peek(size) <= "z" or self.peek(size).isalpha():
             size += 1
         if self.peek(size) != ":" or self.peek(size + 1) in ":)" or self.peek(size + 1).isspace():
             return None
@@ -117,7 +122,7 @@ class Parser:
     @cfunc
     def run(self) -> str:
         start: Py_ssize_t = self.at
-        while not (self.peek(0).isspace() or self.peek(0) in "()" or _is_quote(self.peek(0))):
+        while not _ends_run(self.peek(0)):
             self.at += 1
         return self.text[start : self.at]
 
@@ -168,6 +173,13 @@ class Parser:
 
 
 @cfunc
+@cython.exceptval(check=False)
+def _ends_run(character: Py_UCS4) -> bint:
+    return character.isspace() or character in "()" or _is_quote(character)
+
+
+@cfunc
+@cython.exceptval(check=False)
 def _is_quote(character: Py_UCS4) -> bint:
     return character in '"“”„＂'
 
@@ -210,11 +222,11 @@ def _alternatives(items: list) -> Group:
         group.should.append(alternative)
         if alternative.filters:
             filtered.append(alternative)
-        if alternative.must or alternative.should or alternative.filters:
+        if alternative.must_not and (alternative.must or alternative.should or alternative.filters):
             lifted = dict.fromkeys([item.node for item in side if item.sign == "-"])
             group.must_not += [node for node in alternative.must_not if node in lifted]
             alternative.must_not[:] = [node for node in alternative.must_not if node not in lifted]
-    if len(filtered) == 1 and cast(Group, filtered[0]).words():
+    if len(filtered) == 1 and cast(Group, filtered[0]).has_words():
         group.filters += cast(Group, filtered[0]).filters
         cast(Group, filtered[0]).filters.clear()
     group.should = [_simplify(node) for node in group.should]
@@ -253,6 +265,8 @@ def _is_choice(node: object) -> bint:
 @cfunc
 def _join_conjunctions(items: list) -> list:
     """Replace each chain of operands that AND joins by one item."""
+    if len(items) == 1:
+        return items
     chains: list = []
     joining: bint = False
     item: Item
@@ -293,13 +307,17 @@ def _sequence(items: list) -> Group:
 
 @cfunc
 def _only_filters(node: object) -> bint:
-    return type(node) is Filter or (type(node) is Group and not cast(Group, node).words())
+    return type(node) is Filter or (type(node) is Group and not cast(Group, node).has_words())
 
 
 @cfunc
 def _simplify(group: Group) -> object:
     """A group's only member, or None for an empty group."""
-    members: list = group.must + group.should + group.filters
-    if group.must_not or group.boosts or len(members) > 1:
+    if (
+        group.must_not
+        or group.boosts
+        or len(group.must) + len(group.should) + len(group.filters) > 1
+    ):
         return group
+    members: list = group.must or group.should or group.filters
     return members[0] if members else None

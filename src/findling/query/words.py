@@ -3,19 +3,18 @@
 import re
 
 import cython
-from cython import Py_ssize_t, bint, cast, cfunc
+from cython import Py_ssize_t, Py_UCS4, bint, cast, cfunc
 from cython.cimports.findling.analysis.tokenizer import MAX_TERM
 from cython.cimports.findling.query.nodes import Group, Match, Phrase, Word, new_word
 
 from findling.analysis.tokenizer import tokenize
 
-# `\w` takes no combining mark, and many words end in one.
-_SUFFIX = r"(?<=\w|[^\x00-\x7f])(\*|~[0-2]?)[.,;:!?]*$"
-_AROUND = r"\w(?:.*\w)?[\u0300-\u036f]*"
 _PLAIN = r"[\w'’+#]+"
 
 
 @cython.final
+@cython.no_gc
+@cython.freelist(8)
 @cython.cclass
 class Unit:
     """A word with its parts, or one character of a script without spaces with its pair."""
@@ -47,7 +46,7 @@ def _units(text: str) -> list:
 @cfunc
 def _is_simple(text: str) -> bint:
     """Whether the text is its own term, as most that people type is."""
-    character: cython.Py_UCS4
+    character: Py_UCS4
     for character in text:
         if not "a" <= character <= "z":
             return False
@@ -61,20 +60,53 @@ def parse_bare(text: str, field: str, start: Py_ssize_t) -> object:
         word = new_word(text.encode("ascii"), (), Match.INFLECTED, field, text)
         word.start = start
         return word
-    suffix = re.search(_SUFFIX, text)
-    text = text[: suffix.start()] if suffix else text
-    units: list = _units(text)
+    end: Py_ssize_t = _start_of_suffix(text)
+    units: list = _units(text[:end])
     if not units:
         return None
     if any([cast(Unit, unit).running for unit in units]):
         return _running_text(units, field)
-    if suffix:
-        return _approximate(units, field, text, suffix[1])
+    if end < len(text):
+        return _approximate(units, field, text[:end], text[end:].rstrip(".,;:!?"))
     word = _joined(units, field, text)
     if word.term is not None and word.term.decode().isalpha():
-        core = re.search(_AROUND, text)
-        word.text, word.start = core[0], start + core.start()
+        _trim(word, start)
     return word
+
+
+@cfunc
+def _start_of_suffix(text: str) -> Py_ssize_t:
+    """Where `*`, `~` or `~2` follows a word, with at most punctuation after it; else the end."""
+    at: Py_ssize_t = len(text) - 1
+    while at > 0 and text[at] in ".,;:!?":
+        at -= 1
+    if at > 0 and text[at] in "012" and text[at - 1] == "~":
+        at -= 1
+    # Many words end in a combining mark, which is no letter.
+    if at > 0 and text[at] in "*~" and (_is_in_word(text[at - 1]) or text[at - 1] > "\x7f"):
+        return at
+    return len(text)
+
+
+@cfunc
+def _trim(word: Word, start: Py_ssize_t):
+    """Leave the punctuation around a word out of its text, and note where it then starts."""
+    text: str = word.text
+    first: Py_ssize_t = 0
+    end: Py_ssize_t = len(text)
+    while first < end and not _is_in_word(text[first]):
+        first += 1
+    while first < end and not _is_in_word(text[end - 1]):
+        end -= 1
+    while end < len(text) and "\u0300" <= text[end] <= "\u036f":
+        end += 1
+    if first < end:
+        word.text, word.start = text[first:end], start + first
+
+
+@cfunc
+def _is_in_word(character: Py_UCS4) -> bint:
+    return character.isalnum() or character == "_"
 
 
 @cfunc
@@ -90,8 +122,8 @@ def _approximate(units: list, field: str, text: str, suffix: str) -> object:
     last: Unit = units.pop()
     match: Match = Match.PREFIX if suffix == "*" else Match.FUZZY
     word: Word = new_word(last.term, (), match, field, text + suffix)
-    # Most of the letters must stay, or `ab~2` would stand for every word in the index.
-    word.edits = min(int(suffix[1:] or -1), max(len(last.term.decode()) - 1, 0) // 2)
+    if len(suffix) > 1:  # Most of the letters must stay, or `ab~2` would stand for every word.
+        word.edits = min(int(suffix[1:]), max(len(last.term.decode()) - 1, 0) // 2)
     if not units:
         return word
     group: Group = Group()

@@ -1,7 +1,5 @@
 """The first pass of the default ranking: field-weighted BM25. `lifts` has the second."""
 
-from findling.query.nodes import Match
-from findling.search.plan import Plan
 from findling.search.scoring import Weighting
 from findling.settings import Settings
 
@@ -9,16 +7,8 @@ RERANKED = 60  # Lifts only raise scores, so these stay ahead of the rest and pa
 STOP_WORD_SHARE = 0.1
 
 
-def weigh(plan: Plan, settings: Settings, stop_words: frozenset[bytes]) -> Weighting:
-    """Lighten the plan's bare stop words, and say what each field is worth."""
-    stops = [
-        concept
-        for concept in plan.concepts
-        if concept.word.match == Match.INFLECTED and concept.word.term in stop_words
-    ]
-    if len(stops) < len(plan.concepts):
-        for concept in stops:
-            concept.share = STOP_WORD_SHARE
+def weighting(settings: Settings) -> Weighting:
+    """What each field is worth."""
     fields = {
         "content": (1.0, settings.b),
         "title": (settings.title_weight, settings.b),

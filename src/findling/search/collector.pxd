@@ -1,6 +1,7 @@
 cimport cython
 from findling.native.machine cimport *
 from findling.search.phrase cimport PhraseMatcher
+from findling.search.top cimport TopHits
 from findling.storage.encoder cimport Norm
 from findling.storage.packed cimport Packed
 from findling.storage.postings cimport Postings
@@ -22,21 +23,8 @@ cdef struct Clause:
     u32 cursor  # A posting, for whichever algorithm is running.
     i64 index  # Its posting for the document at hand, or -1.
 
-cdef struct Entry:
-    double score
-    u64 key
-
 cdef void bound_clause(Clause* clause, double reference_length) noexcept nogil
 cdef double score_posting(const Clause* clause, u32 doc, u32 index) noexcept nogil
-
-@cython.final
-cdef class TopHits:
-    cdef Entry* heap
-    cdef size_t size, capacity
-
-    cdef bint is_full(self) noexcept nogil
-    cdef void offer(self, double score, u64 key) noexcept nogil
-    cdef list drain(self)
 
 @cython.final
 cdef class Collector:

@@ -4,12 +4,12 @@ import cython
 from cython import bint, cast, cfunc, exceptval, nogil, size_t
 from cython.cimports.cpython.mem import PyMem_Free, PyMem_Malloc
 from cython.cimports.findling.native.machine import u32, u64
+from cython.cimports.findling.search.top import TopHits
 from cython.cimports.findling.storage.encoder import Norm, impact_norm
 from cython.cimports.findling.storage.packed import unpack
 from cython.cimports.findling.storage.postings import find_posting, frequency
 
 Clauses = cython.typedef(cython.pointer[Clause])
-Entries = cython.typedef(cython.pointer[Entry])
 
 
 def score_posting(clause: cython.pointer[cython.const[Clause]], doc: u32, index: u32) -> float:
@@ -36,69 +36,6 @@ def bound_clause(clause: Clauses, reference_length: float) -> cython.void:
     clause.slope = clause.weight / (1 + ratio * 254)
 
 
-@cython.final
-@cython.freelist(4)
-@cython.cclass
-class TopHits:
-    """A binary heap with the worst hit at its root. Of equal scores, the lower key is better."""
-
-    def __cinit__(self, capacity: size_t):
-        self.capacity = capacity
-        self.heap = cast(Entries, PyMem_Malloc(capacity * cython.sizeof(Entry)))
-        if not self.heap:
-            raise MemoryError
-
-    def __dealloc__(self):
-        PyMem_Free(self.heap)
-
-    def is_full(self) -> bint:
-        return self.size == self.capacity
-
-    def offer(self, score: float, key: u64) -> cython.void:
-        entry: Entry = Entry(score, key)
-        if self.size < self.capacity:
-            at: size_t = self.size
-            self.size += 1
-            while at and _is_worse(entry, self.heap[(at - 1) >> 1]):
-                self.heap[at] = self.heap[(at - 1) >> 1]
-                at = (at - 1) >> 1
-            self.heap[at] = entry
-        elif self.size and _is_worse(self.heap[0], entry):
-            _sift_down(self.heap, self.size, entry)
-
-    def drain(self) -> list:
-        """The (score, key) pairs, best first."""
-        ranking: list = [None] * self.size
-        while self.size:
-            self.size -= 1
-            ranking[self.size] = (self.heap[0].score, self.heap[0].key)
-            _sift_down(self.heap, self.size, self.heap[self.size])
-        return ranking
-
-
-@cfunc
-@nogil
-@exceptval(check=False)
-def _is_worse(left: Entry, right: Entry) -> bint:
-    return (left.score < right.score) | ((left.score == right.score) & (left.key > right.key))
-
-
-@cfunc
-@nogil
-@exceptval(check=False)
-def _sift_down(heap: Entries, size: size_t, entry: Entry) -> cython.void:
-    """Put the entry in place of the root."""
-    at: size_t = 0
-    while 2 * at + 1 < size:
-        child: size_t = 2 * at + 1
-        child += child + 1 < size and _is_worse(heap[child + 1], heap[child])
-        if not _is_worse(heap[child], entry):
-            break
-        heap[at] = heap[child]
-        at = child
-    heap[at] = entry
-
-
 def new_collector(hits: TopHits, segment_key: u64, doc_count: u32, room: size_t) -> Collector:
     """A collector for one segment, with room for so many clauses."""
     collector: Collector = Collector.__new__(Collector)
@@ -113,6 +50,7 @@ def new_collector(hits: TopHits, segment_key: u64, doc_count: u32, room: size_t)
 
 
 @cython.final
+@cython.no_gc
 @cython.freelist(4)
 @cython.cclass
 class Collector:
@@ -167,7 +105,7 @@ class Collector:
         return held
 
     def _raise_threshold(self) -> cython.void:
-        self.threshold = self.hits.heap[0].score - self.margin if self.hits.is_full() else -1
+        self.threshold = self.hits.entries[0].score - self.margin if self.hits.is_full() else -1
 
 
 @cfunc

@@ -1,65 +1,65 @@
 """What a query word stands for in the index: all of its spellings, scored as one term."""
 
 import cython
-from cython import cast, size_t
-from cython.cimports.findling.native.machine import i64
-from cython.cimports.findling.native.strings import text_of
+from cython import address, bint, size_t
+from cython.cimports.findling.native.machine import i64, u8
+from cython.cimports.findling.native.strings import Text, text_of
 from cython.cimports.findling.query.nodes import Match, Word
 from cython.cimports.findling.search.combining import unite
 from cython.cimports.findling.search.phrase import match_phrase
 from cython.cimports.findling.storage.postings import PostingList
 from cython.cimports.findling.storage.terms import FieldIndex, TermIndex
+from cython.cimports.libc.string import memcpy
 
 from findling.search.fuzzy import allowed_edits, similar_terms
 
-LANGUAGE_KEYS = cython.declare(list, [bytes([number]) for number in range(256)])
 
-
-def new_concept(word: Word, stemmers: list) -> Concept:
+def new_concept(spellings: tuple, stemmers: list) -> Concept:
+    """The spellings are the word itself, then its synonyms."""
     concept: Concept = Concept.__new__(Concept)
-    concept.word, concept.share = word, 1
-    concept.stemmers, concept.lists = stemmers, {}
-    concept.inflected, concept.exact, concept.chains = [], [], []
-    concept.admit(word)
+    concept.word, concept.spellings, concept.share = spellings[0], spellings, 1
+    concept.stemmers, concept.found = stemmers, {}
+    concept.stems = []
+    word: Word
+    for word in spellings:
+        concept.has_chains |= len(word.parts) > 0
+        if concept._inflects(word):
+            for stem_of in stemmers:
+                concept.stems.append(stem_of(word.term))
     return concept
 
 
 @cython.final
-@cython.freelist(8)
+@cython.no_gc
+@cython.freelist(32)
 @cython.cclass
 class Concept:
     """`repeats` counts the word in the query, and `share` lightens a word that was not asked for.
 
-    `frequency` is the number of documents that hold it, in the field where most do.
+    `frequency` is the number of documents that hold it, in the field where most do. `namesake` is
+    another concept of the plan with the same term. `found` has its terms in each file, and its
+    list in each field.
     """
 
-    def admit(self, word: Word) -> cython.int:
-        """Add a spelling: the word itself, or a synonym."""
-        if word.parts:
-            self.chains.append(word.parts)
-        if word.term is not None and word.match == Match.INFLECTED and self.stemmers:
-            stems: list = [stem_of(word.term) for stem_of in self.stemmers]
-            self.inflected.append((word.term, stems))
-        elif word.term is not None:
-            self.exact.append(word.term)
-        return 0
+    def _inflects(self, word: Word) -> bint:
+        return word.term is not None and word.match == Match.INFLECTED and len(self.stemmers) > 0
 
     def postings(self, field: FieldIndex) -> PostingList:
         """The documents that hold any spelling in this field, or None."""
-        found = self.lists.get(field, self)
+        found = self.found.get(field, self)
         if found is self:
-            found = self.lists[field] = self._build(field)
+            found = self.found[field] = self._build(field)
         return found
 
     def _build(self, field: FieldIndex) -> PostingList:
-        self._resolve(field.words)
-        lists: list = self.numbers if self.stem < 0 else field.stem_lists(self.stem)
-        return unite(field, lists, self._chain_matchers(field) if self.chains else None)
+        terms = self._resolve(field.words)
+        lists: list = field.stem_lists(terms) if type(terms) is int else terms
+        return unite(field, lists, self._chain_matchers(field) if self.has_chains else None)
 
     def forms(self, words: TermIndex) -> list:
         """The numbers of the terms that it stands for."""
-        self._resolve(words)
-        return words.forms(self.stem) if self.stem >= 0 else self.numbers
+        terms = self._resolve(words)
+        return words.forms(terms) if type(terms) is int else terms
 
     def matchers(self, field: FieldIndex) -> list:
         """One for each spelling that the field has, to find its positions."""
@@ -67,55 +67,77 @@ class Concept:
         return [matcher for matcher in found if matcher is not None] + self._chain_matchers(field)
 
     def _chain_matchers(self, field: FieldIndex) -> list:
+        word: Word
         found = [
-            match_phrase([field.term_postings(part) for part in chain], None, 0)
-            for chain in self.chains
+            match_phrase([field.term_postings(part) for part in word.parts], None, 0)
+            for word in self.spellings
+            if word.parts
         ]
         return [matcher for matcher in found if matcher is not None]
 
-    def _resolve(self, words: TermIndex) -> cython.int:
-        """Set `stem` if one stem of this file has all the forms, else -1 and their `numbers`."""
-        if words is self.resolved:
-            return 0
-        if self.word.match == Match.PREFIX:
-            stem, numbers = -1, list(words.terms.starting_with(self.word.term))
-        elif self.word.match == Match.FUZZY:
-            stem, numbers = -1, _near(words, self.word)
-        else:
-            stem, numbers = self._look_up(words)
-        self.resolved, self.stem, self.numbers = words, stem, numbers
-        return 0
+    def _resolve(self, words: TermIndex) -> object:
+        """The number of the one stem in this file that has all the forms, or else their numbers."""
+        terms = self.found.get(words)
+        if terms is None:
+            if self.word.match == Match.PREFIX:
+                terms = list(words.terms.starting_with(self.word.term))
+            elif self.word.match == Match.FUZZY:
+                terms = _near(words, self.word)
+            else:
+                terms = self._look_up(words)
+            self.found[words] = terms
+        return terms
 
-    def _look_up(self, words: TermIndex) -> tuple:
-        stems: list = []
+    def _look_up(self, words: TermIndex) -> object:
+        widest: i64 = -1
         numbers: list = []
-        term: bytes
-        stem: bytes
+        at: size_t = 0
+        word: Word
         language: size_t
-        for term in self.exact:
-            _add_term(words, term, numbers)
-        for term, its_stems in self.inflected:
+        for word in self.spellings:
+            if not self._inflects(word):
+                _add_term(words, word.term, numbers)
+                continue
             for language in range(len(self.stemmers)):
-                stem = cast(list, its_stems)[language]
-                key: bytes = cast(bytes, LANGUAGE_KEYS[language]) + stem
-                number: i64 = words.stems.lookup(text_of(key))
+                stem: bytes = self.stems[at]
+                at += 1
+                number: i64 = _find_stem(words, language, text_of(stem))
                 if number >= 0:
-                    stems.append(number)
+                    widest = _wider(words, widest, number, numbers)
                     continue
                 # A stem is left out if it has no form but itself.
-                _add_term(words, term, numbers)
-                if stem != term and self.stemmers[language](stem) == stem:
+                _add_term(words, word.term, numbers)
+                is_term: bint = stem != word.term and words.terms.lookup(text_of(stem)) >= 0
+                if is_term and self.stemmers[language](stem) == stem:
                     _add_term(words, stem, numbers)
-        if not stems:
-            return -1, numbers
-        if len(stems) == 1 and not numbers:
-            return stems[0], None
-        classes: list = [words.forms(one) for one in stems]
-        union: set = set(numbers).union(*classes)
-        for one, forms in zip(stems, classes, strict=True):
-            if len(forms) == len(union):
-                return one, None
-        return -1, sorted(union)
+        if widest < 0:
+            return numbers
+        if numbers and (others := set(numbers).difference(words.forms(widest))):
+            return sorted(others.union(words.forms(widest)))
+        return widest
+
+
+@cython.cfunc
+@cython.exceptval(-2)
+def _find_stem(words: TermIndex, language: u8, stem: Text) -> i64:
+    """A stem's key is its language's number, then itself."""
+    key: u8[256]
+    if stem.size >= cython.sizeof(key):  # Twice as long as any term.
+        return -1
+    key[0] = language
+    memcpy(address(key[1]), stem.data, stem.size)
+    return words.stems.lookup(Text(address(key[0]), 1 + stem.size))
+
+
+@cython.cfunc
+def _wider(words: TermIndex, known: i64, stem: i64, numbers: list) -> i64:
+    """Of two stems, return the one with more forms, and add the other's forms to the numbers."""
+    if known < 0 or known == stem:
+        return stem
+    if len(words.forms(stem)) > len(words.forms(known)):
+        known, stem = stem, known
+    numbers += words.forms(stem)
+    return known
 
 
 @cython.cfunc
@@ -127,7 +149,7 @@ def _near(words: TermIndex, word: Word) -> list:
 
 
 @cython.cfunc
-def _add_term(words: TermIndex, term: bytes, numbers: list):
-    number: i64 = words.terms.lookup(text_of(term))
+def _add_term(words: TermIndex, term: bytes | None, numbers: list):
+    number: i64 = -1 if term is None else words.terms.lookup(text_of(term))
     if number >= 0 and number not in numbers:
         numbers.append(number)

@@ -1,34 +1,58 @@
 """The words that set some documents apart from the rest of the index."""
 
-from collections import Counter
 from collections.abc import Iterable
+
+import cython
+from cython import cfunc, double
+from cython.cimports.findling.native.machine import i64
+from cython.cimports.findling.native.strings import text_of
+from cython.cimports.findling.search.scoring import bm25_idf
+from cython.cimports.findling.storage.terms import TermIndex
 
 from findling.analysis.tokenizer import tokenize
 from findling.document import Document
-from findling.search.scoring import bm25_idf
 from findling.storage.snapshot import Snapshot
 
-_READ = 20_000  # characters of each document; its subject is clear by then.
+READ = 20_000  # characters of each document; its subject is clear by then.
 
 
 def telling_words(
-    snapshot: Snapshot, documents: Iterable[Document], ignored: frozenset[bytes], count: int
+    snapshot: Snapshot, documents: Iterable[Document], ignored: frozenset, count: int
 ) -> list[str]:
     """The words with the highest tf × idf, leaving out those that no other document holds."""
-    shares: dict[bytes, float] = {}
+    files: list = [segment.files.words for segment in snapshot.segments]
+    doc_count: double = snapshot.doc_count
+    order: list = []
+    term: bytes
+    share: double
+    for term, share in _shares(documents, ignored).items():
+        frequency: double = _frequency(files, term)
+        if frequency > 1 and (word := term.decode()).isalpha():
+            idf: double = bm25_idf(frequency, doc_count)
+            order.append((-share * (idf * idf), word))
+    order.sort()
+    return [word for _, word in order[:count]]
+
+
+@cfunc
+def _shares(documents: object, ignored: frozenset) -> dict:
+    """Each term's share of a document's tokens, summed over the documents."""
+    shares: dict = {}
     for document in documents:
-        tokens = tokenize(f"{document.title} {document.text[:_READ]}")
-        counts = Counter(term for term, _, is_part, running in tokens if is_part == running)
-        for term, times in counts.items():
-            shares[term] = shares.get(term, 0) + times / len(tokens)
-    worth = {}
-    for term in shares.keys() - ignored:
-        frequency = _frequency(snapshot, term)
-        if frequency > 1 and term.decode().isalpha():
-            worth[term.decode()] = shares[term] * bm25_idf(frequency, snapshot.doc_count) ** 2
-    return sorted(worth, key=lambda word: (-worth[word], word))[:count]
+        tokens: list = tokenize(f"{document.title} {document.text[:READ]}")
+        share: double = 1.0 / max(len(tokens), 1)
+        for term, _, is_part, running in tokens:
+            if is_part is running and term not in ignored:
+                shares[term] = cython.cast(double, shares.get(term, 0.0)) + share
+    return shares
 
 
-def _frequency(snapshot: Snapshot, term: bytes) -> int:
-    indexes = (segment.files.words for segment in snapshot.segments)
-    return sum(words.frequency(n) for words in indexes if (n := words.terms.find(term)) >= 0)
+@cfunc
+def _frequency(files: list, term: bytes) -> double:
+    total: double = 0
+    words: TermIndex
+    for words in files:
+        number: i64 = words.terms.lookup(text_of(term))
+        if number >= 0:
+            total += words.file.read_in_frame(cython.address(words.frequencies), number)
+    return total

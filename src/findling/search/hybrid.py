@@ -10,10 +10,11 @@ import numpy as np
 
 from findling.query.nodes import Group, Match, Word
 from findling.search.excerpts import MAX_CHARACTERS
+from findling.search.matches import Matches, first_copies
 from findling.search.options import COLUMN_RANKS
 from findling.search.plan import Plan
-from findling.search.results import Ranking, Results
-from findling.search.searcher import Explanation, Searcher, by_column, first_copies
+from findling.search.results import Explanation, Ranking, Results
+from findling.search.searcher import Searcher, by_column
 from findling.search.snippets import Span
 from findling.semantic import require_extra
 from findling.semantic.documents import Selection
@@ -58,9 +59,12 @@ class MeaningSearch:
         self._vector = self._model.embed_query(*self._texts)
 
     def results(self, offset: int, end: int) -> Results:
+        ranking: Ranking
         if not self._plan.concepts:  # Filters alone say nothing to compare with.
             ranking = self._searcher.top(self._plan, self._rank, end)
-            return Results(self._query, self._snapshot, ranking[offset:], None, self._plan.matches)
+            return Results(
+                self._query, ranking[offset:], Matches(self._snapshot, self._plan.matches)
+            )
         near = self._neighbours(max(end, BLENDED) if self._mode == "semantic" else BLENDED)
         if self._rank in COLUMN_RANKS:
             ranking = by_column(self._snapshot, self._matches(near), self._rank, end)
@@ -68,10 +72,9 @@ class MeaningSearch:
             ranking = first_copies(self._snapshot, [(near[key], key) for key in near])[:end]
         else:
             ranking = self._blend(near, end)
-        results = Results(
-            self._query, self._snapshot, ranking[offset:], self._plan, lambda: self._matches(near)
-        )
-        results.corrected, results.find_passage = self._corrected, self._passage
+        matches = Matches(self._snapshot, lambda: self._matches(near))
+        results = Results(self._query, ranking[offset:], matches, self._plan, self._corrected)
+        results.find_passage = self._passage
         return results
 
     def explain(self, key: int) -> Explanation:
@@ -113,7 +116,7 @@ class MeaningSearch:
 
     @cached_property
     def _leaders(self) -> Ranking:
-        return self._searcher.top(self._plan, self._rank, BLENDED)
+        return list(self._searcher.top(self._plan, self._rank, BLENDED))
 
     def _scales(self, near: dict[int, float]) -> tuple[float, dict[int, float]]:
         """The factor for keyword scores, and what meaning adds for each blended document."""

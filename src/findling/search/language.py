@@ -14,19 +14,17 @@ class Language:
     def __init__(self, languages: Sequence[str], settings: Settings) -> None:
         self.stemmers = [stemmer.stemWord for stemmer in stemmers(languages)]
         self._languages, self._settings = languages, settings
-        self._synonyms: dict[object, list[Word]] = {}
+        self.synonyms: dict[object, list[Word]] = {}
         for group in settings.synonyms:
             # Joined by hyphens, the words of one entry must stand together.
             words = [word for entry in group for word in parse("-".join(entry.split())).words()]
             for word in words:
                 if word.term is not None:
                     for key in self._keys(word.term):
-                        self._synonyms.setdefault(key, []).extend(words)
+                        self.synonyms.setdefault(key, []).extend(words)
 
     def synonyms_of(self, term: bytes) -> Sequence[Word]:
-        if not self._synonyms:
-            return ()
-        return [word for key in self._keys(term) for word in self._synonyms.get(key, ())]
+        return [word for key in self._keys(term) for word in self.synonyms.get(key, ())]
 
     def _keys(self, term: bytes) -> list[object]:
         return list(enumerate(stem(term) for stem in self.stemmers)) or [term]

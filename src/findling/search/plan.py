@@ -1,8 +1,8 @@
 """A query bound to a snapshot: what its words stand for, and which documents match it."""
 
 import cython
-from cython import bint, cast
-from cython.cimports.findling.native.machine import u32, u64
+from cython import bint, cast, size_t
+from cython.cimports.findling.native.machine import u32
 from cython.cimports.findling.query.nodes import Filter, Group, Match, Phrase, Word
 from cython.cimports.findling.search.combining import phrase_docs
 from cython.cimports.findling.search.concept import Concept, new_concept
@@ -11,70 +11,102 @@ from cython.cimports.findling.storage.docset import DocSet
 from cython.cimports.findling.storage.postings import PostingList
 from cython.cimports.findling.storage.terms import FieldIndex
 
+from findling.errors import UsageError
 from findling.search.filtering import filter_docs
-from findling.storage.snapshot import Snapshot
+
+# Each unites the lists of all the words that it stands for.
+MAX_APPROXIMATE = cython.declare(size_t, 100)
+
+
+def new_plan(snapshot: object, tree: Group, language: object, all_fields: bint) -> Plan:
+    plan: Plan = Plan.__new__(Plan)
+    plan.snapshot, plan.tree, plan.all_fields = snapshot, tree, all_fields
+    plan.segments, plan.doc_count = snapshot.segments, snapshot.doc_count
+    plan.stemmers = language.stemmers
+    plan.synonyms_of = language.synonyms_of if all_fields and language.synonyms else None
+    plan.concepts, plan.bound, plan.by_spelling = [], [], {}
+    plan._bind_group(tree, True)
+    for concept in plan.concepts:
+        plan._count(concept)
+    return plan
 
 
 @cython.final
+@cython.no_gc
+@cython.freelist(2)
 @cython.cclass
 class Plan:
-    """`concepts` are the distinct words that score.
+    """`bound` has each distinct word's concept, at its key. `concepts` are those that score.
 
     With `all_fields`, a word matches in any field and brings its synonyms; without, it matches in
     the content alone.
     """
 
-    def __init__(self, snapshot: Snapshot, tree: Group, language: object, all_fields: bint) -> None:
-        self.snapshot, self.tree, self.all_fields = snapshot, tree, all_fields
-        self.language, self.stemmers = language, language.stemmers
-        self.concepts, self.known = [], {}
-        self._bind(tree, True)
-        for concept in self.concepts:
-            self._count(concept)
+    def _bind_group(self, group: Group, scored: bint) -> cython.int:
+        self._bind(group.must, scored)
+        self._bind(group.should, scored)
+        self._bind(group.boosts, scored)
+        self._bind(group.must_not, False)
+        return self._bind(group.filters, False)
 
-    def _bind(self, node: object, scored: bint) -> cython.int:
-        if type(node) is Word:
-            concept: Concept = self._concept(node)
-            if scored and not concept.repeats:
-                self.concepts.append(concept)
-            concept.repeats += scored
-        elif type(node) is Phrase:
-            for word in cast(Phrase, node).words:
-                self._bind(word, scored)
-        elif type(node) is Group:
-            group: Group = node
-            for child in group.must + group.should + group.boosts:
-                self._bind(child, scored)
-            for child in group.must_not + group.filters:
-                self._bind(child, False)
+    def _bind(self, nodes: list, scored: bint) -> cython.int:
+        for node in nodes:
+            if type(node) is Word:
+                concept: Concept = self._concept(node)
+                if scored and not concept.repeats:
+                    self.concepts.append(concept)
+                concept.repeats += scored
+            elif type(node) is Phrase:
+                self._bind(cast(Phrase, node).words, scored)
+            elif type(node) is Group:
+                self._bind_group(node, scored)
         return 0
 
     def _concept(self, word: Word) -> Concept:
-        key = (word.term, word.parts, cast(cython.int, word.match), word.field, word.edits)
-        concept: Concept = self.known.get(key)
-        if concept is None:
-            concept = self.known[key] = new_concept(word, self.stemmers)
-            if self.all_fields and word.match == Match.INFLECTED:
-                for synonym in self.language.synonyms_of(word.term):
-                    concept.admit(synonym)
-        word.key = key
+        spelling = word.parts if word.term is None else word.term
+        latest: Concept = self.by_spelling.get(spelling)
+        concept: Concept = latest
+        while concept is not None and not _are_alike(concept.word, word):
+            concept = concept.namesake
+        if concept is not None:
+            word.key = concept.word.key
+            return concept
+        self.approximate += word.match in (Match.PREFIX, Match.FUZZY)
+        if self.approximate > MAX_APPROXIMATE:
+            raise UsageError(f"a query may have up to {MAX_APPROXIMATE} prefixes and fuzzy words")
+        has_synonyms: bint = self.synonyms_of is not None and word.match == Match.INFLECTED
+        spellings = (word, *self.synonyms_of(word.term)) if has_synonyms else (word,)
+        concept = self.by_spelling[spelling] = new_concept(spellings, self.stemmers)
+        concept.namesake, word.key = latest, len(self.bound)
+        self.bound.append(concept)
         return concept
 
     def _count(self, concept: Concept) -> cython.int:
         """Where a word stands in the content, that field gives its idf."""
-        for name in (concept.word.field or "content", "") if self.all_fields else (None,):
-            for segment in self.snapshot.segments:
-                most: u64 = 0
-                for field in self.fields(segment, concept.word.field if name is None else name):
-                    found: PostingList = concept.postings(field)
-                    most = max(most, cast(u64, found.postings.count if found is not None else 0))
-                concept.frequency += most
-            if concept.frequency or concept.word.field:
-                break
+        for segment in self.segments:
+            field = cast(dict, segment.fields).get(concept.word.field or "content")
+            found: PostingList = None if field is None else concept.postings(field)
+            concept.frequency += 0 if found is None else found.postings.count
+        if self.all_fields and not concept.frequency:
+            for segment in self.segments:
+                concept.frequency += max(map(len, self.lists(segment, concept)), default=0)
+        return 0
+
+    def lighten(self, stop_words: frozenset, share: float) -> cython.int:
+        """Give the bare stop words this share of their weight, unless there is no other word."""
+        one: Concept
+        stops: list = [
+            one
+            for one in self.concepts
+            if one.word.match == Match.INFLECTED and one.word.term in stop_words
+        ]
+        if len(stops) < len(self.concepts):
+            for one in stops:
+                one.share = share
         return 0
 
     def concept_of(self, word: Word) -> Concept:
-        return self.known[word.key]
+        return self.bound[word.key]
 
     def fields(self, segment: object, name: str) -> list:
         """The fields in which a word for this field, or for any, can match."""
@@ -86,38 +118,34 @@ class Plan:
         return [] if field is None else [field]
 
     def lists(self, segment: object, concept: Concept) -> list:
-        found = [concept.postings(field) for field in self.fields(segment, concept.word.field)]
-        return [one for one in found if one is not None]
+        fields: list = self.fields(segment, concept.word.field)
+        return [found for field in fields if (found := concept.postings(field)) is not None]
 
     def matcher(self, phrase: Phrase, field: FieldIndex) -> PhraseMatcher:
         """None if the field lacks one of the words."""
-        word: Word
-        lists = [cast(Concept, self.known[word.key]).postings(field) for word in phrase.words]
+        lists = [self.concept_of(word).postings(field) for word in phrase.words]
         return match_phrase(lists, phrase.widths, phrase.slop)
 
     def matchers(self, segment: object, phrase: Phrase) -> list:
         """One for each field that has all of the phrase's words."""
-        found = [self.matcher(phrase, field) for field in self.fields(segment, phrase.field)]
-        return [one for one in found if one is not None]
+        fields: list = self.fields(segment, phrase.field)
+        return [found for field in fields if (found := self.matcher(phrase, field)) is not None]
 
     def docs(self, segment: object, node: object) -> DocSet:
         """The documents, deleted ones too, that match a node."""
         if type(node) is Filter:
             return filter_docs(segment.files, node.name, node.value)
         if type(node) is Word:
-            lists: list = self.lists(segment, self.known[cast(Word, node).key])
+            lists: list = self.lists(segment, self.concept_of(node))
             return _union(segment, [one.docs() for one in lists])
         if type(node) is Phrase:
             return _union(segment, [phrase_docs(one) for one in self.matchers(segment, node)])
         group: Group = node
         found: DocSet = None
-        if group.should and not group.must:
+        if not group.must:
             for child in group.should:
-                found = (
-                    self.docs(segment, child)
-                    if found is None
-                    else found | self.docs(segment, child)
-                )
+                docs: DocSet = self.docs(segment, child)
+                found = docs if found is None else found | docs
         found = self.narrow(segment, found, group.must + group.filters, group.must_not)
         return ~DocSet(segment.doc_count) if found is None else found
 
@@ -130,32 +158,61 @@ class Plan:
         return docs
 
     def matches(self) -> list[DocSet]:
-        """For each segment, the live documents that match. Excluding words alone finds nothing."""
-        tree: Group = self.tree
-        if tree.must or tree.should or _has_filter(tree):
-            return [
-                self.docs(segment, tree) & segment.all_live() for segment in self.snapshot.segments
-            ]
-        return [DocSet(segment.doc_count) for segment in self.snapshot.segments]
+        """For each segment, the live documents that match."""
+        sets: list = []
+        for segment in self.segments:
+            if not _asks_for_any(self.tree):
+                sets.append(DocSet(segment.doc_count))
+            elif segment.live is None:
+                sets.append(self.docs(segment, self.tree))
+            else:
+                sets.append(self.docs(segment, self.tree) & segment.live)
+        return sets
+
+    def is_match(self, segment: object, doc: u32) -> bool:
+        """As `matches`, for one live document."""
+        return _asks_for_any(self.tree) and self._holds(segment, doc, self.tree)
+
+    def _holds(self, segment: object, doc: u32, node: object) -> bint:
+        if type(node) is Filter:
+            return doc in self.docs(segment, node)
+        if type(node) is Word:
+            return any(
+                [one.frequency_in(doc) for one in self.lists(segment, self.concept_of(node))]
+            )
+        if type(node) is Phrase:
+            matcher: PhraseMatcher
+            return any(
+                [matcher.count(doc, 1, cython.NULL) for matcher in self.matchers(segment, node)]
+            )
+        group: Group = node
+        demands: list = group.must + group.filters
+        return (
+            self._count_held(segment, doc, demands) == len(demands)
+            and not self._count_held(segment, doc, group.must_not)
+            and (
+                bool(group.must)
+                or not group.should
+                or self._count_held(segment, doc, group.should) > 0
+            )
+        )
+
+    def _count_held(self, segment: object, doc: u32, nodes: list) -> size_t:
+        return sum([self._holds(segment, doc, node) for node in nodes])
 
     def permitted(self) -> list[DocSet]:
         """For each segment, the live documents that meet every demand but the optional words."""
         tree: Group = self.tree
         return [
             self.narrow(segment, segment.all_live(), tree.must + tree.filters, tree.must_not)
-            for segment in self.snapshot.segments
+            for segment in self.segments
         ]
 
     def missing(self, segment: object, doc: u32) -> list[str]:
         """The words that a document lacks, other than those that weigh little."""
-        lacking: list = []
-        concept: Concept
-        for concept in self.concepts:
-            if concept.share == 1 and not any(
-                [found.frequency_in(doc) for found in self.lists(segment, concept)]
-            ):
-                lacking.append(concept.word.text)
-        return lacking
+        one: Concept
+        telling: list = [one.word for one in self.concepts if one.share == 1]
+        return [word.text for word in telling if not self._holds(segment, doc, word)]
 
     def unknown_words(self) -> list[Word]:
         """The bare words that no live document holds."""
@@ -163,11 +220,22 @@ class Plan:
         return [one.word for one in self.concepts if one.word.start >= 0 and not self._is_held(one)]
 
     def _is_held(self, concept: Concept) -> bint:
-        for segment in self.snapshot.segments if concept.frequency else ():
+        for segment in self.segments if concept.frequency else ():
             for found in self.lists(segment, concept):
                 if segment.live is None or found.meets(segment.live):
                     return True
         return False
+
+
+@cython.cfunc
+def _are_alike(left: Word, right: Word) -> bint:
+    """Of two words with one term, or with none."""
+    return (
+        left.match == right.match
+        and left.edits == right.edits
+        and left.field == right.field
+        and left.parts == right.parts
+    )
 
 
 @cython.cfunc
@@ -176,6 +244,12 @@ def _union(segment: object, sets: list) -> DocSet:
     for other in sets:
         found |= other
     return found
+
+
+@cython.cfunc
+def _asks_for_any(tree: Group) -> bint:
+    """Excluding words alone finds nothing."""
+    return bool(tree.must or tree.should) or _has_filter(tree)
 
 
 @cython.cfunc

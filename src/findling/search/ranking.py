@@ -1,13 +1,14 @@
 """The top hits of a plan, by score or by a column."""
 
+from datetime import UTC, datetime
+
 import cython
 from cython import address, bint, cast, cfunc, size_t
-from cython.cimports.findling.native.machine import i64, u32, u64
+from cython.cimports.findling.native.machine import i64, trailing_zeros, u32, u64
 from cython.cimports.findling.query.nodes import Group, Phrase, Word
 from cython.cimports.findling.search.collector import (
     Clause,
     Collector,
-    TopHits,
     new_collector,
     score_posting,
 )
@@ -16,33 +17,44 @@ from cython.cimports.findling.search.maxscore import collect
 from cython.cimports.findling.search.phrase import PhraseMatcher
 from cython.cimports.findling.search.plan import Plan
 from cython.cimports.findling.search.scoring import Weighting
+from cython.cimports.findling.search.top import TopHits, new_top_hits
 from cython.cimports.findling.storage.docset import DocSet
 from cython.cimports.findling.storage.mapped import Column
 from cython.cimports.findling.storage.packed import unpack
 from cython.cimports.findling.storage.postings import PostingList, Postings, find_posting
 
+from findling.storage import segment as segments
 from findling.storage import snapshot
+from findling.storage.record import encode_date
 
 Clauses = cython.typedef(cython.pointer[Clause])
 
 DOC_BITS = cython.declare(u32, snapshot.DOC_BITS)
+RANK_UNIT = segments.RANK_UNIT
+UNIX_EPOCH = encode_date(datetime(1970, 1, 1, tzinfo=UTC))
 # With fewer postings, handing the interpreter lock to another thread costs more than the search.
 WORTH_UNLOCKING = cython.declare(size_t, 20_000)
 
 
-def top_by_score(plan: Plan, weighting: Weighting, count: size_t) -> list[tuple[float, int]]:
-    """The best (score, key) pairs: exactly those that scoring every match would give."""
-    hits: TopHits = TopHits.__new__(TopHits, count)
+def top_by_score(plan: Plan, weighting: Weighting, count: size_t) -> TopHits:
+    """The best hits: exactly those that scoring every match would give."""
+    hits: TopHits = new_top_hits(count)
     place: u64
-    for place, segment in enumerate(plan.snapshot.segments if count else ()):
-        _collect_segment(plan, weighting, segment, place << DOC_BITS, hits)
-    ranking: list = hits.drain()
-    if cast(size_t, len(ranking)) < count and not _needs_word(plan.tree):
-        scored = plan.snapshot.sets_of([key for _, key in ranking])
-        rest = [docs - taken for docs, taken in zip(plan.matches(), scored, strict=True)]
-        newest = top_by_date(plan.snapshot, rest, count - len(ranking))
-        ranking += [(0.0, key) for _, key in newest]
-    return ranking
+    for place in range(len(plan.segments) if count else 0):
+        _collect_segment(plan, weighting, plan.segments[place], place << DOC_BITS, hits)
+    hits.sort()
+    if not hits.is_full() and not _needs_word(plan.tree):
+        _add_unscored(plan, hits)
+    return hits
+
+
+@cfunc
+def _add_unscored(plan: Plan, hits: TopHits):
+    """The matches that hold no word come last, the newest first."""
+    scored = plan.snapshot.sets_of([key for _, key in hits])
+    rest = [docs - taken for docs, taken in zip(plan.matches(), scored, strict=True)]
+    for _, key in top_by_date(plan.segments, rest, hits.capacity - hits.size):
+        hits.append(0, key)
 
 
 @cfunc
@@ -52,12 +64,11 @@ def _collect_segment(plan: Plan, weighting: Weighting, segment, segment_key: u64
     room: size_t = len(plan.concepts) * len(weighting.fields)
     collector: Collector = new_collector(hits, segment_key, segment.doc_count, room)
     averages: dict = plan.snapshot.average_lengths
-    doc_count: u64 = plan.snapshot.doc_count
     postings: size_t = 0
     concept: Concept
     for concept in plan.concepts:
-        weight: float = weighting.weight(concept, doc_count)
-        for name in (concept.word.field,) if concept.word.field else weighting.fields:
+        weight: float = weighting.weight(concept, plan.doc_count)
+        for name in weighting.names(concept):
             field = present.get(name)
             clause: Clauses = collector.clauses + collector.size
             if (
@@ -68,7 +79,7 @@ def _collect_segment(plan: Plan, weighting: Weighting, segment, segment_key: u64
                 postings += clause.postings.count
     if not collector.size:
         return
-    demands: list = []
+    demands: list = tree.filters[:]
     for node in tree.must:
         ways: list = _ways_to_match(plan, segment, node)
         if ways is not None and not ways:
@@ -77,7 +88,7 @@ def _collect_segment(plan: Plan, weighting: Weighting, segment, segment_key: u64
             demands.append(node)
     if not tree.must and not _is_flat(tree):
         demands.append(tree)
-    allowed: DocSet = plan.narrow(segment, segment.live, demands + tree.filters, tree.must_not)
+    allowed: DocSet = plan.narrow(segment, segment.live, demands, tree.must_not)
     if allowed is not None:
         if not allowed:
             return
@@ -93,7 +104,7 @@ def _collect_segment(plan: Plan, weighting: Weighting, segment, segment_key: u64
 def _ways_to_match(plan: Plan, segment, node) -> list:
     """A word's list, or a phrase's matcher, in each field that has one. None for a group."""
     if type(node) is Word:
-        return plan.lists(segment, plan.known[cast(Word, node).key])
+        return plan.lists(segment, plan.concept_of(node))
     return plan.matchers(segment, node) if type(node) is Phrase else None
 
 
@@ -151,24 +162,46 @@ def _needs_word(node: object) -> bint:
     return bool(group.should) and not group.must
 
 
-def top_by_date(snapshot: object, matches: list[DocSet], count: size_t) -> list[tuple[float, int]]:
-    return top_by_column([one.files.column("dates") for one in snapshot.segments], matches, count)
+def top_by_date(segments: list, matches: list, count: size_t) -> TopHits:
+    """The scores are Unix times, or 0 for no date."""
+    hits: TopHits = _top_by_column([one.files.column("dates") for one in segments], matches, count)
+    i: size_t
+    for i in range(hits.size):
+        if hits.entries[i].score:
+            hits.entries[i].score -= UNIX_EPOCH
+    return hits
 
 
-def top_by_column(columns: list, matches: list[DocSet], count: size_t) -> list[tuple[float, int]]:
+def top_by_link_rank(segments: list, matches: list, count: size_t) -> TopHits:
+    ranks = [one.overlay and one.overlay.column("link_ranks") for one in segments]
+    hits: TopHits = _top_by_column(ranks, matches, count)
+    i: size_t
+    for i in range(hits.size):
+        hits.entries[i].score *= RANK_UNIT
+    return hits
+
+
+@cfunc
+def _top_by_column(columns: list, matches: list, count: size_t) -> TopHits:
     """The matches with the highest values. A segment whose column is None has zeros."""
-    hits: TopHits = TopHits.__new__(TopHits, count)
-    column: Column
-    docs: DocSet
+    hits: TopHits = new_top_hits(count)
     place: u64
-    for place, (column, docs) in enumerate(zip(columns, matches, strict=True)):
-        doc: size_t = docs.next_from(0)
-        while doc < docs.doc_count:
-            value: float = 0 if column is None else unpack(address(column.values), doc)
-            if hits.size < count or (count and value > hits.heap[0].score):
-                hits.offer(value, place << DOC_BITS | doc)
-            doc = docs.next_from(doc + 1)
-    return hits.drain()
+    for place in range(len(columns) if count else 0):
+        column: Column = columns[place]
+        docs: DocSet = matches[place]
+        word: u64
+        for word in range(docs.word_count):
+            bits: u64 = docs.words[word]
+            while bits:
+                doc: u64 = 64 * word + trailing_zeros(bits)
+                bits &= bits - 1
+                value: float = (
+                    0 if column is None else cast(i64, unpack(address(column.values), doc))
+                )
+                if hits.size < count or value > hits.entries[0].score:
+                    hits.offer(value, place << DOC_BITS | doc)
+    hits.sort()
+    return hits
 
 
 def score_parts(plan: Plan, weighting: Weighting, segment: object, doc: u32) -> dict[str, float]:
@@ -178,8 +211,8 @@ def score_parts(plan: Plan, weighting: Weighting, segment: object, doc: u32) -> 
     averages: dict = plan.snapshot.average_lengths
     concept: Concept
     for concept in plan.concepts:
-        weight: float = weighting.weight(concept, plan.snapshot.doc_count)
-        for name in (concept.word.field,) if concept.word.field else weighting.fields:
+        weight: float = weighting.weight(concept, plan.doc_count)
+        for name in weighting.names(concept):
             field = segment.fields.get(name)
             if field is not None and weighting.fill(
                 address(clause), concept, field, weight, averages

@@ -4,22 +4,20 @@ from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
 
-from findling.document import Document
 from findling.errors import MissingExtraError
-from findling.search.filtering import filter_docs
 from findling.search.lazy import lazy
+from findling.search.matches import Matches
 from findling.search.plan import Plan
 from findling.search.snippets import Highlighter, Snippet, Span
-from findling.storage.docset import DocSet
-from findling.storage.selection import count_labels, with_fingerprint, without_copies
-from findling.storage.snapshot import Snapshot
 
 if TYPE_CHECKING:
     import pandas
 
-Ranking = list[tuple[float, int]]
+    from findling.document import Document
+
+Ranking = Sequence[tuple[float, int]]
 """Scores with the keys of their documents, best first."""
 
 _JSON_FIELDS = (
@@ -29,49 +27,49 @@ _JSON_FIELDS = (
 _read_fields = attrgetter(*_JSON_FIELDS)
 
 
+class Explanation(NamedTuple):
+    """A document's score for a query. The parts add up to it."""
+
+    id: str
+    matches: bool
+    score: float
+    parts: dict[str, float]
+
+
 class Results(Sequence["Hit"]):
     """One page of hits, and counts over all the matches."""
 
-    corrected: str | None = None
-    """The query that was searched, if it is not the one that was typed."""
-    collapsed = True
-    """Whether documents with the same content count as one."""
     find_passage: Callable[[int], Span | None] | None = None
     """Given the key of a hit that was found by meaning, the characters that are its snippet."""
 
     def __init__(
         self,
         query: str,
-        snapshot: Snapshot,
         ranking: Ranking,
-        plan: Plan | None,
-        find_matches: Callable[[], list[DocSet]],
+        matches: Matches,
+        plan: Plan | None = None,
+        corrected: str | None = None,
     ) -> None:
         self.query = query
-        self.snapshot = snapshot
-        self.ranking = ranking
-        self.plan = plan
-        self._find_matches = find_matches
-
-    @lazy
-    def _details(self) -> "_Details":
-        return _Details(self)
+        self.corrected = corrected
+        """The query that was searched, if it is not the one that was typed."""
+        self._ranking, self._matches, self._plan = ranking, matches, plan
 
     @lazy
     def hits(self) -> list["Hit"]:
-        return [Hit(self._details, score, key) for score, key in self.ranking]
+        details = _Details(self._matches, self._plan, self.find_passage)
+        return [Hit(details, score, key) for score, key in self._ranking]
 
     @property
     def total(self) -> int:
-        return sum(map(len, self._details.distinct))
+        return len(self._matches)
 
     def counts(self, label: Literal["type", "source"]) -> dict[str, int]:
         """How many matches there are of each type, or from each source; the most first."""
-        return count_labels(self.snapshot.segments, self._details.distinct, label)
+        return self._matches.counts(label)
 
     def count_since(self, moment: datetime) -> int:
-        pairs = zip(self.snapshot.segments, self._details.distinct, strict=True)
-        return sum(len(docs & filter_docs(one.files, "after", moment)) for one, docs in pairs)
+        return self._matches.count_since(moment)
 
     def to_records(self) -> list[dict[str, Any]]:
         return [dict(zip(_JSON_FIELDS, _read_fields(hit), strict=True)) for hit in self.hits]
@@ -91,7 +89,7 @@ class Results(Sequence["Hit"]):
         return pandas.DataFrame(self.to_records(), columns=_JSON_FIELDS)
 
     def __len__(self) -> int:
-        return len(self.ranking)
+        return len(self._ranking)
 
     @overload
     def __getitem__(self, index: int) -> "Hit": ...
@@ -110,36 +108,21 @@ class Results(Sequence["Hit"]):
 class _Details:
     """What the hits share. They do not refer to their Results, which would make a cycle."""
 
-    def __init__(self, results: Results) -> None:
-        self.snapshot, self.plan = results.snapshot, results.plan
-        self.find_passage = results.find_passage
-        self.collapsed = results.collapsed and self.snapshot.has_fingerprints
-        self._find_matches = results._find_matches
+    def __init__(
+        self, matches: Matches, plan: Plan | None, find_passage: Callable[[int], Span | None] | None
+    ) -> None:
+        self.matches, self.plan, self.find_passage = matches, plan, find_passage
 
     @lazy
     def highlighter(self) -> Highlighter:
         return Highlighter(self.plan)
-
-    @lazy
-    def matches(self) -> list[DocSet]:
-        return self._find_matches()
-
-    @lazy
-    def distinct(self) -> list[DocSet]:
-        if not self.collapsed:
-            return self.matches
-        return without_copies(self.matches, [one.fingerprints for one in self.snapshot.segments])
-
-    @lazy
-    def has_copies(self) -> bool:
-        return self.collapsed and sum(map(len, self.distinct)) < sum(map(len, self.matches))
 
 
 class Hit:
     def __init__(self, details: _Details, score: float, key: int) -> None:
         self.score = score
         self._details, self._key = details, key
-        self._segment, self._doc = details.snapshot.locate(key)
+        self._segment, self._doc = details.matches.snapshot.locate(key)
 
     @lazy
     def id(self) -> str:
@@ -189,15 +172,7 @@ class Hit:
     @lazy
     def copies(self) -> list[str]:
         """The ids of the other matches that have the same content."""
-        details, fingerprints = self._details, self._segment.fingerprints
-        if not (fingerprints and fingerprints[self._doc] and details.has_copies):
-            return []
-        ids = (
-            segment.id(doc)
-            for segment, docs in zip(details.snapshot.segments, details.matches, strict=True)
-            for doc in with_fingerprint(segment.fingerprints, docs, fingerprints[self._doc])
-        )
-        return sorted(id for id in ids if id != self.id)
+        return self._details.matches.copies_of(self._segment, self._doc)
 
     @property
     def missing(self) -> list[str]:
@@ -206,11 +181,11 @@ class Hit:
         return plan.missing(self._segment, self._doc) if plan else []
 
     @property
-    def document(self) -> Document:
+    def document(self) -> "Document":
         return self._segment.document(self._doc)
 
     @lazy
-    def _header(self) -> tuple[Document, range]:
+    def _header(self) -> tuple["Document", range]:
         return self._segment.files.header(self._doc)
 
     @lazy

@@ -14,7 +14,6 @@ from cython.cimports.libc.math import log
 FORMULAS = {"tfidf": Formula.TFIDF, "tfidf-augmented": Formula.AUGMENTED_TFIDF}
 
 
-@cython.ccall
 def bm25_idf(frequency: float, doc_count: float) -> float:
     return log(1 + (doc_count - frequency + 0.5) / (frequency + 0.5))
 
@@ -30,6 +29,11 @@ class Weighting:
     def __init__(self, rank: str, k1: float, b: float, fields: dict) -> None:
         self.formula = FORMULAS.get(rank, Formula.BM25)
         self.k1, self.b, self.fields = k1, b, fields
+        self.all_names = tuple(fields)
+
+    def names(self, concept: Concept) -> tuple:
+        """The fields in which a word scores."""
+        return (concept.word.field,) if concept.word.field else self.all_names
 
     def weight(self, concept: Concept, doc_count: u64) -> float:
         """The most that the word can score in a field of weight 1."""

@@ -1,22 +1,25 @@
 """Keyword search from end to end: parse, correct, rank, collapse copies."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+import cython
+from cython import bint, ccall, cfunc, size_t
+from cython.cimports.findling.query.parser import parse
+from cython.cimports.findling.search.lifts import Lifts
+from cython.cimports.findling.search.matches import Matches, distinct_hits
+from cython.cimports.findling.search.plan import Plan, new_plan
+from cython.cimports.findling.search.ranking import top_by_score
+from cython.cimports.findling.search.scoring import Weighting
+from cython.cimports.findling.search.top import TopHits
 
 from findling.history import History
-from findling.query.parser import parse
-from findling.search import best
+from findling.search import best, ranking, spelling
 from findling.search.language import Language
-from findling.search.lifts import Lifts
 from findling.search.options import PLAIN_RANKS
-from findling.search.plan import Plan
-from findling.search.ranking import score_parts, top_by_column, top_by_date, top_by_score
-from findling.search.results import Ranking
-from findling.search.scoring import Weighting
+from findling.search.ranking import score_parts
+from findling.search.results import Explanation, Ranking, Results
 from findling.settings import Settings
-from findling.storage.docset import DocSet
-from findling.storage.record import decode_date
-from findling.storage.segment import RANK_UNIT
 from findling.storage.snapshot import Snapshot
 
 FEEDBACK_HITS = 5
@@ -24,75 +27,95 @@ FEEDBACK_WORDS = 10
 FEEDBACK_SHARE = 0.25
 
 
-@dataclass
-class Explanation:
-    """A document's score for a query. The parts add up to it."""
-
-    id: str
-    matches: bool
-    score: float
-    parts: dict[str, float]
-
-
+@cython.final
+@cython.cclass
 class Searcher:
+    settings = cython.declare(object, visibility="readonly")
+    history = cython.declare(object, visibility="readonly")
+    language = cython.declare(object, visibility="readonly")
+    plain: dict
+    best: Weighting
+    lifts: Lifts
+
     def __init__(self, languages: Sequence[str], settings: Settings, history: History) -> None:
         self.settings, self.history = settings, history
         self.language = Language(languages, settings)
         content = {"content": (1.0, settings.b)}
-        self._plain = {
-            rank: Weighting(rank, settings.k1, settings.b, content) for rank in PLAIN_RANKS
-        }
+        self.plain = {one: Weighting(one, settings.k1, settings.b, content) for one in PLAIN_RANKS}
+        self.best = best.weighting(settings)
+        self.lifts = Lifts(self.best, settings)
 
+    def search(
+        self,
+        snapshot: Snapshot,
+        query: str,
+        rank: str,
+        offset: object,
+        end: object,
+        correct: bint,
+        expand: bint,
+        plain: bint,
+    ) -> Results:
+        plan: Plan
+        plan, corrected = self.plan(snapshot, query, rank, correct, plain)
+        if expand:
+            plan = self.expand(plan, rank)
+        hits: TopHits = self.top(plan, rank, end)
+        matches: Matches = Matches(snapshot, plan.matches)
+        if hits.size < end:  # Then there are no more to count.
+            matches.total = hits.size
+        return Results(query, hits[offset:] if offset else hits, matches, plan, corrected)
+
+    @ccall
     def plan(
-        self, snapshot: Snapshot, query: str, rank: str, correct: bool, plain: bool
+        self, snapshot: Snapshot, query: str, rank: str, correct: bint, plain: bint
     ) -> tuple[Plan, str | None]:
         """The plan, and the corrected query if it is made from one."""
-        forgiving = rank not in PLAIN_RANKS
-        plan = Plan(snapshot, parse(query, plain), self.language, forgiving)
+        forgiving: bint = rank not in self.plain
+        plan: Plan = new_plan(snapshot, parse(query, plain), self.language, forgiving)
+        corrected = None
         if forgiving and correct and plan.unknown_words():
-            from findling.search import spelling
-
-            if corrected := spelling.correct(query, plan, self.history.word_counts()):
-                return Plan(
-                    snapshot, parse(corrected, plain, False), self.language, True
-                ), corrected
-        return plan, None
+            corrected = spelling.correct(query, plan, self.history.word_counts())
+        if corrected:
+            plan = new_plan(snapshot, parse(corrected, plain, False), self.language, True)
+        return plan, corrected
 
     def expand(self, plan: Plan, rank: str) -> Plan:
         """Add, with little weight, the words that set the top hits apart."""
         from findling.search.expansion import telling_words
 
         snapshot, asked = plan.snapshot, {concept.word.term for concept in plan.concepts}
-        top = (snapshot.locate(key) for _, key in self.top(plan, rank, FEEDBACK_HITS))
-        documents = (segment.document(doc) for segment, doc in top)
+        top = [snapshot.locate(key) for _, key in self.top(plan, rank, FEEDBACK_HITS)]
+        documents = [segment.document(doc) for segment, doc in top]
         words = telling_words(snapshot, documents, self.language.stop_words | asked, FEEDBACK_WORDS)
         added = parse(" ".join(words), True).should
         plan.tree.should.extend(added if asked else ())
-        wider = Plan(snapshot, plan.tree, self.language, plan.all_fields)
+        wider: Plan = new_plan(snapshot, plan.tree, self.language, plan.all_fields)
         for concept in wider.concepts:
             if concept.word.term not in asked:
                 concept.share = FEEDBACK_SHARE
         return wider
 
-    def top(self, plan: Plan, rank: str, count: int) -> Ranking:
-        """The first `count` hits. Any longer ranking begins with them."""
-        if rank in PLAIN_RANKS:
-            return _first_pass(plan, self._plain[rank], count)
-        if rank == "best":
-            return self._best(plan, count)
-        return by_column(plan.snapshot, plan.matches(), rank, count)
+    @ccall
+    def top(self, plan: Plan, rank: str, wanted: object) -> TopHits:
+        """The first so many hits. Any longer ranking begins with them."""
+        count: size_t = min(wanted, cython.cast(object, plan.doc_count))
+        if rank in self.plain:
+            return _first_pass(plan, self.plain[rank], count)
+        if rank != "best":
+            return by_column(plan.snapshot, plan.matches(), rank, count)
+        reranked: size_t = best.RERANKED
+        hits: TopHits = _first_pass(plan, self._weighting(plan, rank), max(count, reranked))
+        self.lifts.rerank(plan, hits, reranked, self.history.clicks())
+        hits.size = min(hits.size, count)
+        return hits
 
-    def _best(self, plan: Plan, count: int) -> Ranking:
-        weighting = self._weighting(plan, "best")
-        ranking = _first_pass(plan, weighting, max(count, best.RERANKED))
-        lifted = self._lifts(plan, weighting).rerank(ranking[: best.RERANKED])
-        return (lifted + ranking[best.RERANKED :])[:count]
-
+    @cfunc
     def _weighting(self, plan: Plan, rank: str) -> Weighting:
-        return self._plain.get(rank) or best.weigh(plan, self.settings, self.language.stop_words)
-
-    def _lifts(self, plan: Plan, weighting: Weighting) -> Lifts:
-        return Lifts(plan, weighting, self.settings, self.history.clicks())
+        if rank in self.plain:
+            return self.plain[rank]
+        plan.lighten(self.language.stop_words, best.STOP_WORD_SHARE)
+        return self.best
 
     def first_pass_scores(self, plan: Plan, rank: str, keys: Iterable[int]) -> dict[int, float]:
         """The scores of documents that rank too low for any lift."""
@@ -101,11 +124,11 @@ class Searcher:
 
     def explain(self, plan: Plan, rank: str, key: int) -> Explanation:
         segment, doc = plan.snapshot.locate(key)
-        matches = doc in plan.matches()[plan.snapshot.segments.index(segment)]
+        matches = plan.is_match(segment, doc)
         if not matches:
             parts = {}
-        elif rank in PLAIN_RANKS:
-            parts = score_parts(plan, self._plain[rank], segment, doc)
+        elif rank in self.plain:
+            parts = score_parts(plan, self.plain[rank], segment, doc)
         elif rank == "best":
             parts = self._explain_best(plan, key)
         else:
@@ -114,57 +137,26 @@ class Searcher:
 
     def _explain_best(self, plan: Plan, key: int) -> dict[str, float]:
         weighting = self._weighting(plan, "best")
-        parts: dict[str, float] = score_parts(plan, weighting, *plan.snapshot.locate(key))
+        parts = score_parts(plan, weighting, *plan.snapshot.locate(key))
         for score, leader in _first_pass(plan, weighting, best.RERANKED):
             if leader == key:
-                parts |= self._lifts(plan, weighting).parts(score, key)
+                parts |= self.lifts.parts(plan, score, key, self.history.clicks())
         return parts
 
 
-def _first_pass(plan: Plan, weighting: Weighting, count: int) -> Ranking:
-    snapshot = plan.snapshot
-    if not snapshot.has_fingerprints:  # Spares the commonest search two calls.
-        return top_by_score(plan, weighting, min(count, snapshot.doc_count))
-    return distinct(snapshot, lambda depth: top_by_score(plan, weighting, depth), count)
+@cfunc
+def _first_pass(plan: Plan, weighting: Weighting, count: size_t) -> TopHits:
+    if plan.snapshot.has_fingerprints:
+        return distinct_hits(plan.snapshot, partial(ranking.top_by_score, plan, weighting), count)
+    return top_by_score(plan, weighting, min(count, plan.doc_count))
 
 
 def by_column(
-    snapshot: Snapshot, matches: list[DocSet], rank: str, count: int, collapse: bool = True
+    snapshot: Snapshot, matches: list, rank: str, count: int, collapse: bint = True
 ) -> Ranking:
     """The matches by PageRank or newest first. The scores are the ranks, or the Unix times."""
-
-    def top(count: int) -> Ranking:
-        if rank == "date":
-            dated = ((decode_date(int(n)), key) for n, key in top_by_date(snapshot, matches, count))
-            return [(date.timestamp() if date else 0.0, key) for date, key in dated]
-        ranks = [one.overlay and one.overlay.column("link_ranks") for one in snapshot.segments]
-        return [(n * RANK_UNIT, key) for n, key in top_by_column(ranks, matches, count)]
-
-    return distinct(snapshot, top, count) if collapse else top(min(count, snapshot.doc_count))
-
-
-def distinct(snapshot: Snapshot, top: Callable[[int], Ranking], count: int) -> Ranking:
-    """The first `count` hits with different content, looking as deep as that takes."""
-    depth = count + 4 if snapshot.has_fingerprints else count
-    while True:
-        ranking = top(min(depth, snapshot.doc_count))
-        if not snapshot.has_fingerprints:
-            return ranking
-        firsts = first_copies(snapshot, ranking)
-        if len(firsts) >= count or len(ranking) < depth:
-            return firsts[:count]
-        depth *= 4
-
-
-def first_copies(snapshot: Snapshot, hits: Ranking) -> Ranking:
-    """Of the hits that are one document or have one content, the first."""
-    firsts: dict[int, tuple[float, int]] = {}
-    for hit in hits:
-        firsts.setdefault(content_of(snapshot, hit[1]), hit)
-    return list(firsts.values())
-
-
-def content_of(snapshot: Snapshot, key: int) -> int:
-    """A number that only copies share."""
-    segment, doc = snapshot.locate(key)
-    return (segment.fingerprints[doc] if segment.fingerprints else 0) or ~key
+    top = ranking.top_by_date if rank == "date" else ranking.top_by_link_rank
+    count = min(count, snapshot.doc_count)
+    if collapse and snapshot.has_fingerprints:
+        return distinct_hits(snapshot, partial(top, snapshot.segments, matches), count)
+    return top(snapshot.segments, matches, count)

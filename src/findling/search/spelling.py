@@ -1,20 +1,25 @@
 """Corrects and completes words from the index's own."""
 
-import math
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
-from itertools import islice, takewhile
+from collections.abc import Mapping
+
+import cython
+from cython import Py_ssize_t, bint, cfunc, size_t
+from cython.cimports.findling.native.machine import i64
+from cython.cimports.findling.native.strings import text_of
+from cython.cimports.findling.storage.terms import TermIndex
+from cython.cimports.libc.math import log1p
 
 from findling.analysis.characters import Kind, classify
 from findling.analysis.tokenizer import tokenize
 from findling.search.fuzzy import allowed_edits, similar_terms
 from findling.search.plan import Plan
 from findling.storage.snapshot import Snapshot
-from findling.storage.terms import TermIndex
 
 MOST_CORRECTED = 32  # words of one query; a text with more unknown words is not mistyped.
-_SHORTEST_PREFIX = 6  # letters; a shorter word is near the beginning of too many others.
-_CLICK_WORTH = 5  # A word of a past query that led to a click counts as e^5 times as common.
+SHORTEST_PREFIX = 6  # letters; a shorter word is near the beginning of too many others.
+LONGEST_WORD = cython.declare(Py_ssize_t, 200)  # characters that are completed
+# A word of a past query that led to a click counts as e^5 times as common.
+CLICK_WORTH = cython.declare(cython.double, 5)
 
 
 def correct(query: str, plan: Plan, used: Mapping[str, int]) -> str | None:
@@ -22,10 +27,11 @@ def correct(query: str, plan: Plan, used: Mapping[str, int]) -> str | None:
     unknown = {word.key: word for word in plan.unknown_words()}
     if len(unknown) > MOST_CORRECTED:
         return None
+    # A word is right if it stands in another field than the one that was asked for.
     fixes = {
-        key: _nearest(plan.snapshot, word.term, used)
+        key: _nearest(plan.snapshot.segments, word.term, used)
         for key, word in unknown.items()
-        if not (word.field and _is_live(plan.snapshot, word.term))  # Right, if in another field.
+        if not (word.field and _is_live(plan.snapshot.segments, word.term))
     }
     corrected = query
     for word in sorted(plan.tree.words(), key=lambda word: -word.start):
@@ -34,78 +40,100 @@ def correct(query: str, plan: Plan, used: Mapping[str, int]) -> str | None:
     return None if corrected == query else corrected
 
 
-def _nearest(snapshot: Snapshot, term: bytes, used: Mapping[str, int]) -> str | None:
+@cfunc
+def _nearest(segments: list, term: bytes, used: object) -> object:
     """Try the likeliest and cheapest kinds of slip first. Two rarely spare no first letter."""
     edits, letters = allowed_edits(term), term.decode()
     first = letters[:1].encode()
     attempts = [(1, False, b"")] * (edits > 0) + [(2, False, first)] * (edits > 1)
-    attempts += [(1, True, first)] * (len(letters) >= _SHORTEST_PREFIX)
+    attempts += [(1, True, first)] * (len(letters) >= SHORTEST_PREFIX)
     for distance, by_prefix, kept in attempts:
-        found = (
-            (
-                words,
-                similar_terms(words.terms, term, distance, by_prefix, _among(words, term, kept)),
-            )
-            for words in _term_indexes(snapshot)
-        )
-        for word in _by_likelihood(snapshot, found, used):
-            if word.isalpha():
-                return word
+        documents: dict = {}
+        for segment in segments:
+            words: TermIndex = segment.files.words
+            near = similar_terms(words.terms, term, distance, by_prefix, _among(words, term, kept))
+            _tally(words, near, documents)
+        for _, candidate in _by_likelihood(documents, used):
+            if candidate.decode().isalpha() and _is_live(segments, candidate):
+                return candidate.decode()
     return None
 
 
-def _among(words: TermIndex, term: bytes, kept: bytes) -> range:
+@cfunc
+def _among(words: TermIndex, term: bytes, kept: bytes) -> object:
     """The terms that begin as the word must: with `kept`, or else with any letter of its kind."""
-    starting_with: Callable[[bytes], range] = words.terms.starting_with
+    starting_with = words.terms.starting_with
     if kept:
         return starting_with(kept)
     end = starting_with(b"z").stop if term[:1].isascii() else len(words.terms)
     return range(starting_with(b"a").start, end)
 
 
-def complete(snapshot: Snapshot, text: str, count: int, used: Mapping[str, int]) -> list[str]:
+def complete(snapshot: Snapshot, text: str, wanted: object, used: Mapping[str, int]) -> list[str]:
     """The text with its last word finished, in the likeliest ways."""
-    last = "".join(takewhile(_is_in_word, reversed(text[-200:])))[::-1]
-    terms = [term for term, _, is_part, _ in tokenize(last) if not is_part]
-    if not terms or not terms[-1]:
+    start: Py_ssize_t = _start_of_last_word(text)
+    terms: list = [term for term, _, is_part, _ in tokenize(text[start:]) if not is_part]
+    prefix: bytes = terms.pop() if terms else b""
+    count: size_t = min(wanted, 1 << 30)
+    if not (prefix and count):
         return []
-    head = text[: -len(last)] + b"".join(terms[:-1]).decode()
-    prefix = terms[-1]
-    indexes = _term_indexes(snapshot)
-    found = [(one, one.commonest(one.terms.starting_with(prefix), 2 * count)) for one in indexes]
-    words = list(islice(_by_likelihood(snapshot, found, used), count))
-    if not words and (nearest := _nearest(snapshot, prefix, used)):
-        words = [nearest]
-    return [head + word for word in words]
+    head: str = text[:start] + b"".join(terms).decode() if terms else text[:start]
+    segments: list = snapshot.segments
+    documents: dict = {}
+    for segment in segments:
+        words: TermIndex = segment.files.words
+        _tally(words, words.commonest(words.terms.starting_with(prefix), 2 * count), documents)
+    found: list = []
+    term: bytes
+    for _, term in _by_likelihood(documents, used):
+        if len(found) < count and _is_live(segments, term):
+            found.append(head + term.decode())
+    if not found and (nearest := _nearest(segments, prefix, used)):
+        return [head + nearest]
+    return found
 
 
-def _is_in_word(character: str) -> bool:
-    return classify(character) not in (Kind.OTHER, Kind.APOSTROPHE)
+@cfunc
+def _start_of_last_word(text: str) -> Py_ssize_t:
+    start: Py_ssize_t = len(text)
+    while start > max(len(text) - LONGEST_WORD, 0) and _is_in_word(text[start - 1]):
+        start -= 1
+    return start
 
 
-def _term_indexes(snapshot: Snapshot) -> list[TermIndex]:
-    return [segment.files.words for segment in snapshot.segments]
+@cfunc
+def _is_in_word(character: cython.Py_UCS4) -> bint:
+    return "a" <= character <= "z" or classify(character) not in (Kind.OTHER, Kind.APOSTROPHE)
 
 
-def _by_likelihood(
-    snapshot: Snapshot, found: Iterable[tuple[TermIndex, Iterable[int]]], used: Mapping[str, int]
-) -> Iterable[str]:
-    """Those of the terms that a live document holds, the commonest first."""
-    documents: Counter[str] = Counter()
-    for words, numbers in found:
-        for number in numbers:
-            documents[words.terms[number].decode()] += words.frequency(number)
-
-    def order(word: str) -> tuple[float, str]:
-        return -math.log1p(documents[word]) - _CLICK_WORTH * math.log1p(used.get(word, 0)), word
-
-    return (word for word in sorted(documents, key=order) if _is_live(snapshot, word.encode()))
+@cfunc
+def _tally(words: TermIndex, numbers: object, documents: dict):
+    """Add to each of these terms the number of documents that hold it in one file."""
+    for number in numbers:
+        term = words.terms[number]
+        documents[term] = documents.get(term, 0) + words.frequency(number)
 
 
-def _is_live(snapshot: Snapshot, term: bytes) -> bool:
-    for segment in snapshot.segments:
-        for field in segment.files.fields.values():
-            postings = field.term_postings(term)
-            if postings is not None and (segment.live is None or postings.meets(segment.live)):
+@cfunc
+def _by_likelihood(documents: dict, used: object) -> list:
+    """The terms, the commonest first, each after the key that it was sorted by."""
+    order: list = []
+    for term, count in documents.items():
+        uses: float = used.get(term.decode(), 0) if used else 0
+        order.append((-log1p(count) - CLICK_WORTH * log1p(uses), term))
+    order.sort()
+    return order
+
+
+@cfunc
+def _is_live(segments: list, term: bytes) -> bint:
+    """Whether a live document holds the term."""
+    for segment in segments:
+        words: TermIndex = segment.files.words
+        number: i64 = words.terms.lookup(text_of(term))
+        if number >= 0 and segment.live is None:
+            return True
+        for field in segment.files.fields.values() if number >= 0 else ():
+            if (postings := field.postings(number)) is not None and postings.meets(segment.live):
                 return True
     return False

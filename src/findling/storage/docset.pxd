@@ -1,10 +1,8 @@
 cimport cython
-from findling.native.buffer cimport Buffer
 from findling.native.machine cimport *
 
 @cython.final
 cdef class DocSet:
-    cdef Buffer buffer
     cdef u64_p words
     cdef readonly size_t doc_count
     cdef size_t word_count

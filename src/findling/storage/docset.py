@@ -2,7 +2,8 @@
 
 import cython
 from cython import address, bint, cast, cfunc, exceptval, nogil, size_t
-from cython.cimports.findling.native.buffer import Buffer
+from cython.cimports.cpython.mem import PyMem_Calloc, PyMem_Free
+from cython.cimports.findling.native.buffer import SLACK
 from cython.cimports.findling.native.machine import (
     ALL_BITS,
     ONE,
@@ -17,17 +18,22 @@ from cython.cimports.libc.string import memcpy
 
 
 @cython.final
+@cython.freelist(8)
 @cython.cclass
 class DocSet:
     """Bit `doc % 64` of word `doc // 64`. The operators make new sets, so sets can be shared."""
 
-    def __init__(self, doc_count: size_t, bits: bytes = b"") -> None:
+    def __cinit__(self, doc_count: size_t, bits: bytes = b""):
         self.doc_count = doc_count
         self.word_count = (doc_count + 63) >> 6
-        self.buffer = Buffer()
-        self.words = cast(u64_p, self.buffer.zeros(8 * self.word_count))
+        self.words = cast(u64_p, PyMem_Calloc(8 * self.word_count + SLACK, 1))
+        if not self.words:
+            raise MemoryError
         memcpy(self.words, cast(u8_p, bits), min(cast(size_t, len(bits)), 8 * self.word_count))
         self.trim()
+
+    def __dealloc__(self):
+        PyMem_Free(self.words)
 
     def holds(self, doc: size_t) -> bint:
         return doc < self.doc_count and self.words[doc >> 6] >> (doc & 63) & 1
@@ -91,7 +97,7 @@ def _intersect(left: DocSet, flip_left: u64, right: DocSet, flip_right: u64, fli
     """Every operator is an intersection with some of its sides complemented."""
     if left.doc_count != right.doc_count:
         raise ValueError("the sets belong to different segments")
-    result: DocSet = DocSet(left.doc_count)
+    result: DocSet = DocSet.__new__(DocSet, left.doc_count)
     words: u64_p = result.words
     lefts: u64_p = left.words
     rights: u64_p = right.words

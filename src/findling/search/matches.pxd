@@ -1,0 +1,17 @@
+cimport cython
+from findling.native.machine cimport *
+from findling.search.top cimport TopHits
+
+@cython.final
+cdef class Matches:
+    cdef readonly object snapshot
+    cdef object find
+    cdef bint collapse
+    cdef Py_ssize_t total
+    cdef list _sets, _distinct
+
+    cdef list sets(self)
+    cdef list distinct(self)
+
+cdef TopHits distinct_hits(object snapshot, object top, size_t count)
+cpdef object content_of(object snapshot, u64 key)
