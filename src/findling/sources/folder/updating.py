@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
 FIRST_BATCH_SECONDS = 0.4
 """Short, so that there are results to search almost at once."""
+WARM_UP_FILES = 50
+"""With so many files found, the workers start up while the survey goes on."""
 POLL_SECONDS = 0.1
 MAX_BACKLOG_FILES = 100_000
 MAX_EDITS = 10_000
@@ -75,6 +77,8 @@ class _Pipeline:
             if isinstance(finding, Job):
                 self._backlog.add(finding)
                 self._found += 1
+                if self._found == WARM_UP_FILES:
+                    self._run.workers.warm_up("findling.sources.folder.reading")
             elif finding:
                 self._edits.append(finding)
                 if len(self._edits) >= MAX_EDITS:
@@ -85,11 +89,10 @@ class _Pipeline:
         return False
 
     def _hand_out(self) -> None:
+        """An update with nothing to read starts no worker and imports no reader."""
         limits = Limits.of(self._run.settings)
         while self._backlog and len(self._running) < (workers := self._run.workers).count:
-            from findling.sources.folder.reading import (
-                read_files,  # An idle update needs no reader.
-            )
+            from findling.sources.folder.reading import read_files
 
             batch = self._backlog.take(workers.count, self._running.values())
             future = workers.submit(read_files, batch.jobs, limits, self._seconds)
