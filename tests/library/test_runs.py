@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from threading import Event
 
+import psutil
 import pytest
 from trees import eventually, found, plant, sabotage
 
@@ -114,6 +115,18 @@ def test_watching(library, root, tmp_path):
 
         root.rename(tmp_path / "away")
         eventually(lambda: library.search("asp")[0].offline)
+
+
+def test_watching_outlives_the_process_that_holds_the_watches(library, root):
+    library.add(plant(root, {"a.txt": "ant"}))
+    others, reports = set(psutil.Process().children()), []
+    with running(library.watch, report=reports.append):
+        eventually(lambda: reports)
+        (holder,) = set(psutil.Process().children()) - others
+        holder.kill()
+        plant(root, {"b.txt": "bee"})
+        eventually(lambda: found(library, "bee"))
+    assert set(psutil.Process().children()) <= others
 
 
 def test_watching_an_index_inside_its_own_source_comes_to_rest(tmp_path, library):

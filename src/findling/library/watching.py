@@ -2,15 +2,14 @@
 
 import os
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from threading import Event
 
-import watchfiles
-
 from findling.index import Index
 from findling.library import running
+from findling.library.notices import Changes, notices
 from findling.platform import mount_points
 from findling.sources.folder import updating as folders
 from findling.sources.folder.focus import Focus, is_within
@@ -19,15 +18,9 @@ from findling.sources.progress import Listener, Summary
 from findling.sources.run import Run
 from findling.sources.source import Kind, Source
 
-TICK_SECONDS = 0.3
 SURVEY_SECONDS = 600.0
 """How often everything is looked at anyway: a network drive tells of no one else's changes."""
-BLIND_SURVEY_SECONDS = 1.0
-"""The pause between surveys while the system refuses to watch, as when it is out of watches."""
 MAX_FOCUS = 5000
-
-Changes = set[str] | None
-"""The paths that changed. None: anything may have."""
 
 
 class Watcher:
@@ -69,10 +62,10 @@ class Watcher:
             sources = self._sources()
             situation = _situation(sources)
             looks: dict[int, Entry] = {}
-            roots = [one.location for one in sources if os.path.isdir(one.location)]
+            roots = tuple(one.location for one in sources if os.path.isdir(one.location))
             deadline = time.monotonic() + SURVEY_SECONDS
-            with closing(_notices(roots, self._stop)) as notices:
-                for paths in notices:
+            with closing(notices(roots, self._stop)) as ticks:
+                for paths in ticks:
                     for source in sources:
                         if source.kind is Kind.FOLDER:
                             self._note(source, paths)
@@ -127,24 +120,3 @@ def _identity(folder: str) -> tuple[int, int] | None:
             status = os.stat(folder)
             return status.st_dev, status.st_ino
     return None
-
-
-def _notices(roots: list[str], stop: Event) -> Generator[Changes, None, None]:
-    """What changed since the last tick. The first answer, None, comes once the watches are set."""
-    tick = int(TICK_SECONDS * 1000)
-    while not stop.is_set():
-        with suppress(OSError, RuntimeError, UnicodeError):
-            batches = watchfiles.watch(
-                *roots,
-                watch_filter=None,
-                debounce=tick,
-                rust_timeout=tick,
-                yield_on_timeout=True,
-                stop_event=stop,
-                ignore_permission_denied=True,
-            )
-            for number, changes in enumerate(batches):
-                yield {path for _, path in changes} if number else None
-            return
-        yield None
-        stop.wait(BLIND_SURVEY_SECONDS)
