@@ -20,7 +20,7 @@ ATTRIBUTES = [
     *(" rel=NoFollow href=w", " class=sidebar", " class=entry-content", " role=main", " a\"b='/>'"),
 ]
 TEXTS = [
-    *("one", "two words", " ", "\n", "\t", "\f", "&#13;", "&nbsp;", "\u3000", "“é” – 漢字 🦦"),
+    *("one", "two words", " ", "\n", "\t", "\f", "&#13;", "&nbsp;", "\u3000", "“é” – 漢字", "🦦"),
     *("&lt;b&gt;", "&amp;lt;", "& <", '"', "]]>", "<!-- a -- > b --->", "<?php a ?>", "<!x>"),
     *("<![CDATA[ <c> ]]>", "prose " * 80),
 ]
@@ -77,11 +77,11 @@ def test_damaged_xml_is_read_within_its_bounds():
     chance = random.Random(0)
     for _ in range(3000):
         document = turbohtml.parse(soup(chance).replace("<li", "<pre"))
-        xml = bytearray(document.root.encode(options=turbohtml.Html(xml=True)))
+        xml = list(document.root.serialize(turbohtml.Html(xml=True)))
         for _ in range(chance.randrange(20)):
-            xml[chance.randrange(len(xml))] = chance.choice(b'<>/&;#"=!?- \0\xe2\xff')
+            xml[chance.randrange(len(xml))] = chance.choice('<>/&;#"=!?- \0\xa0€')
         del xml[chance.randrange(2 * len(xml)) :]
-        tree = Tree(bytes(xml))
+        tree = Tree("".join(xml))
         rendering = Rendering(tree, main_content(tree))
         assert len(rendering.text()) <= len(xml)
         assert all(target for target, _ in rendering.links_of_page())

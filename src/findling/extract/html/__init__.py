@@ -43,7 +43,8 @@ def _parse(markup: str, is_xml: bool) -> turbohtml.Document:
     # XML cannot hold these spaces, and without them the words on either side would join.
     markup = markup.replace("\f", " ").replace("\v", " ")
     document = turbohtml.parse(markup, positions=False, allow_declarative_shadow_roots=False)
-    document.remove("template")  # No part of the page until a script makes it one.
+    for template in document.select("template"):  # No part of the page until a script uses it.
+        template.extract()
     return document
 
 
@@ -53,4 +54,4 @@ def _with_end_tag(empty: re.Match[str]) -> str:
 
 def _body(document: turbohtml.Document) -> Tree:
     body = document.find("body") or document.find("frameset")
-    return Tree(b"" if body is None else body.encode(options=_AS_XML))
+    return Tree("" if body is None else body.serialize(_AS_XML))

@@ -19,8 +19,8 @@ from cython.cimports.findling.extract.html.tree import (
     Tree,
     find,
     measure,
-    string_of,
 )
+from cython.cimports.findling.extract.html.utf8 import string_of
 from cython.cimports.findling.native.machine import u32
 from cython.cimports.findling.native.strings import Text
 

@@ -3,7 +3,7 @@
 import cython
 from cython import address, bint, size_t
 from cython.cimports.findling.analysis.tokenizer import decode_character
-from cython.cimports.findling.extract.html.tree import string_of
+from cython.cimports.findling.extract.html.utf8 import string_of
 from cython.cimports.findling.native.buffer import Buffer
 from cython.cimports.findling.native.machine import u8, u8_p
 from cython.cimports.findling.native.strings import Text

@@ -22,9 +22,9 @@ from cython.cimports.findling.extract.html.tree import (
     Node_p,
     Tree,
     find,
-    string_of,
     stripped,
 )
+from cython.cimports.findling.extract.html.utf8 import string_of
 from cython.cimports.findling.native.machine import u8_p, u32
 from cython.cimports.findling.native.strings import Text
 from cython.cimports.libc.string import memchr

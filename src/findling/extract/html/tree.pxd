@@ -66,4 +66,3 @@ cdef class Tree:
 cdef Node_p find(u32 kinds, Node_p start, Node_p within) noexcept
 cdef void measure(Node_p root) noexcept
 cdef Text stripped(Text text) noexcept
-cdef str string_of(Text text)

@@ -1,13 +1,13 @@
 """A page as one array of nodes in document order, with no Python object for any of them.
 
 It is built from the parser's tree written out as XML. That leaves nothing to guess: every element
-is closed, every value is in double quotes, and "<" and "&" are always markup. Other bytes give a
-tree that means nothing, but do no harm.
+is closed, every value is in double quotes, and "<" and "&" are always markup. Other input gives a
+tree that means nothing, but does no harm.
 """
 
 import cython
-from cython import bint, cast, cfunc, exceptval, inline, p_char, p_const_char, size_t, sizeof
-from cython.cimports.cpython.unicode import PyUnicode_DecodeUTF8
+from cython import bint, cast, cfunc, exceptval, inline, p_const_char, size_t, sizeof
+from cython.cimports.findling.extract.html.utf8 import append_utf8
 from cython.cimports.findling.native.buffer import Buffer
 from cython.cimports.findling.native.machine import u8, u8_p, u32, u64
 from cython.cimports.findling.native.strings import Text, text_of
@@ -71,11 +71,10 @@ for _names, _kind in _TAGS.items():
 class Tree:
     """`root` is node 0, and holds all that the XML does. Texts point into `markup`."""
 
-    def __init__(self, xml: bytes) -> None:
+    def __init__(self, xml: str) -> None:
         self.markup, self.nodes, self.attributes = Buffer(), Buffer(), Buffer()
-        self.markup.append(cast(p_char, xml), len(xml))
-        self.markup.zeros(8)  # So that looking a few bytes ahead needs no check.
-        self.end = self.markup.data + len(xml)
+        append_utf8(self.markup, xml)
+        self.end = self.markup.zeros(8)  # So that looking a few bytes ahead needs no check.
         self.ampersand = self._find(self.markup.data, ord("&"))
         self._add(Text(self.end, 0), 0)
         self._scan()
@@ -269,7 +268,3 @@ def stripped(text: Text) -> Text:
     while text.size and text.data[text.size - 1] <= ord(" "):
         text.size -= 1
     return text
-
-
-def string_of(text: Text) -> str:
-    return PyUnicode_DecodeUTF8(cast(p_char, text.data), text.size, "replace") if text.size else ""
