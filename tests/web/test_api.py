@@ -6,8 +6,10 @@ import threading
 from xml.etree import ElementTree
 
 import pytest
+from pydantic import TypeAdapter
 
 from findling import Index
+from findling.library import Status
 from findling.web import dispatch
 from findling.web.routes import schemas
 
@@ -39,12 +41,13 @@ def test_answers_fit_their_description(server):
     for model, answer in [
         (schemas.Results, found),
         (schemas.Hit, found["hits"][0]),
-        (schemas.Status, server.get("/api/status").json()),
+        (Status, server.get("/api/status").json()),
         (schemas.Source, server.sources()[0]),
         (schemas.Suggestions, server.get("/api/suggest?q=ot").json()),
     ]:
-        model.model_validate(answer)
-        assert answer.keys() == model.model_fields.keys()
+        shape = TypeAdapter(model)
+        shape.validate_python(answer)
+        assert answer.keys() == shape.json_schema()["properties"].keys()
     description = server.get("/openapi.json").json()
     assert set(description["paths"]) == {
         "/api/search",

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 
+from findling.library import Status
 from findling.web import intake
 from findling.web.dispatch import looks_light
 from findling.web.responses import AsciiJSON
@@ -70,7 +71,7 @@ def suggest(
     return AsciiJSON({"query": q, "suggestions": found})
 
 
-@managing.get("/status", response_model=schemas.Status)
+@managing.get("/status", response_model=Status)
 def status(request: Request) -> Response:
     """What the index holds."""
     return AsciiJSON(site_of(request).library.status().to_json())

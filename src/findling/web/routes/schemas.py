@@ -1,11 +1,14 @@
 """The shapes of the API's messages. Answers are described by these, and not passed through them."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from findling.library import SourceStatus
 from findling.search.options import MODES, RANKS
+from findling.web.keeper import Activity
 
 
 def as_parameters(model: type[BaseModel]) -> list[dict[str, Any]]:
@@ -54,39 +57,15 @@ class Suggestions(BaseModel):
     suggestions: list[str]
 
 
-class Activity(BaseModel):
-    phase: str
-    done: int
-    total: int | None
+@dataclass(frozen=True)
+class Source(SourceStatus):
+    """`activity` is what this server is doing to it."""
 
-
-class Source(BaseModel):
-    location: str
-    kind: str
-    options: dict[str, object]
-    documents: int
-    offline: int
-    skipped: dict[str, int] = Field(description="Counts by reason")
-    updated: datetime | None
-    error: str | None
-    activity: Activity | None = Field(None, description="What this server is doing to it")
+    activity: Activity | None
 
 
 class Sources(BaseModel):
     sources: list[Source]
-
-
-class Status(BaseModel):
-    path: str
-    documents: int
-    offline: int
-    segments: int
-    bytes: int
-    types: dict[str, int]
-    embedded: bool
-    updated: datetime | None
-    sources: list[Source]
-    skipped: dict[str, int]
 
 
 class NewSource(BaseModel):
