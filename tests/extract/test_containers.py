@@ -75,6 +75,19 @@ def test_expansion_limit_is_shared_by_all_members():
     assert not any(id.startswith("file!/5") for id in results)
 
 
+@pytest.mark.parametrize(
+    ("limits", "reason"),
+    [
+        (Limits(file_bytes=1 << 20), Reason.TOO_LARGE),
+        (Limits(expansion_floor=1 << 20, expansion_ratio=1), Reason.TOO_EXPANDED),
+    ],
+)
+def test_a_member_declared_past_a_limit_is_not_unpacked(limits, reason):
+    data = bytearray(zipped({"a": bytes(2 << 20)}))
+    data[31:40] = b"\xff" * 9  # Unpacking it would find it damaged.
+    assert read(bytes(data), limits=limits)["file!/a"].reason is reason
+
+
 def test_message_fields():
     document = read_one(bytes(message("Grüße aus Köln", "Bis später")), "a.eml").document
     assert document.title == "Grüße aus Köln"

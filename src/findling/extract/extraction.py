@@ -157,11 +157,18 @@ class _Extraction:
                 if len(place) > self._limits.nesting:
                     limit = self._limits.nesting
                     raise Unreadable(Reason.TOO_DEEP, f"inside more than {limit} containers")
+                self._check_declared_size(member)
                 item = member.copy_to(copy, self._limits, self._unpack)
             except Exception as error:
                 yield self._marked(_skipped(document, error), place)
             else:
                 yield from self._read(document, item, place)
+
+    def _check_declared_size(self, member: Member) -> None:
+        """What owns up to being past a limit need not be unpacked to prove it."""
+        if member.size > min(self._allowance - self._unpacked, self._limits.file_bytes):
+            self._unpack(member.size)
+            check_size(member.size, self._limits.file_bytes, "a file (max_file_mb)")
 
     def _unpack(self, size: int) -> None:
         self._unpacked += size
