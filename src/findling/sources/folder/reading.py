@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 from findling import links
 from findling.document import Document
-from findling.extract import Bookmark, Extracted, Limits, Reason, Result, Skipped
+from findling.errors import UsageError
+from findling.extract import Bookmark, Extracted, Limits, Reason, Result, Skipped, watch
 from findling.extract.extraction import extract_file
 from findling.sources.folder import mailboxes
 from findling.sources.folder.jobs import Job, Reading
@@ -27,52 +28,93 @@ STEP_RATIO = 5
 """A step in a container lasts this many times as long as it took to find its place..."""
 SHORTEST_STEP, LONGEST_STEP = 0.25, 30
 """...within these multiples of a batch's time. The first lets small containers end in one step."""
+LARGE_TEXT = 1 << 24
+"""In characters. Less cannot hold too many different words."""
 SECOND_NS = 10**9
+
+Refusals = dict[str, tuple[Reason, str]]
 
 
 def read_files(
     workshop: Workshop, jobs: Sequence[Job], limits: Limits, seconds: float
 ) -> tuple[list[Draft], list[Reading]]:
-    """Read files in turn until the time is up. There is a reading for each one that was begun."""
-    readings: list[Reading] = []
+    """Read files in turn until the time is up. There is a reading for each one that was begun.
 
-    def documents() -> Iterator[Document]:
-        deadline = time.monotonic() + seconds
+    If a large document is too much for the segment's writer, they are read again without its text.
+    """
+    refusals: Refusals = {}
+    while True:
+        batch = _Batch(limits, seconds, refusals)
+        try:
+            return workshop.write(batch.documents(jobs)), batch.readings
+        except (UsageError, MemoryError) as error:
+            if batch.being_written is None:
+                raise
+            watch.rest()
+            refusals[batch.being_written] = (
+                (Reason.OUT_OF_MEMORY, "the system refused more memory")
+                if isinstance(error, MemoryError)
+                else (Reason.TOO_LARGE, str(error))
+            )
+
+
+class _Batch:
+    def __init__(self, limits: Limits, seconds: float, refusals: Refusals) -> None:
+        self.readings: list[Reading] = []
+        self.being_written: str | None = None  # The id of a large document.
+        self._limits = limits
+        self._seconds = seconds
+        self._refusals = refusals
+        self._deadline = time.monotonic() + seconds
+
+    def documents(self, jobs: Sequence[Job]) -> Iterator[Document]:
         for job in jobs:
-            readings.append(Reading())
-            yield from _read(job, limits, readings[-1], deadline, seconds)
-            if time.monotonic() >= deadline:
+            reading = Reading()
+            self.readings.append(reading)
+            for result in self._results(job, reading):
+                if refusal := self._refusals.get(result.document.id):
+                    result = Skipped(_without_content(result.document), *refusal)
+                if _note(job, result, reading):
+                    yield from self._hand_over(result.document, job)
+            if time.monotonic() >= self._deadline:
                 return
 
-    return workshop.write(documents()), readings
+    def _hand_over(self, document: Document, job: Job) -> Iterator[Document]:
+        """Writing a large document costs more than reading it, so the same limits hold."""
+        if len(document.text) >= LARGE_TEXT:
+            self.being_written = document.id
+            watch.begin(document.id, job.file.name, self._limits)
+        yield document
+        self.being_written = None
+        watch.rest()
+
+    def _results(self, job: Job, reading: Reading) -> Iterator[Result]:
+        """To the file's end or, if it is a container and the time is up, to a member's end."""
+        _let_settle(job.file.changed_ns)
+        began, deadline = time.monotonic(), self._deadline
+        bookmark = start = _starting_point(job)
+        reading.continued = bool(start.place)
+        sieve = partial(MemberRules, job.rules, reading.skips.append)
+        for result in extract_file(
+            job.file.name, source=job.source, limits=self._limits, sieve=sieve, after=start
+        ):
+            yield result
+            if not result.bookmark.place:  # The file's own result, which is the last.
+                if isinstance(result, Extracted) and result.document.type == "mbox":
+                    reading.resume = mailboxes.seal(job.file, bookmark)
+                continue
+            now = time.monotonic()
+            if bookmark is start:
+                step = min(STEP_RATIO * (now - began), LONGEST_STEP * self._seconds)
+                deadline = max(deadline, now + max(step, SHORTEST_STEP * self._seconds))
+            bookmark = result.bookmark
+            if now >= deadline:
+                reading.resume = Resume(bookmark)
+                return
 
 
-def _read(
-    job: Job, limits: Limits, reading: Reading, deadline: float, seconds: float
-) -> Iterator[Document]:
-    """Read a file to its end or, if it is a container and the time is up, to a member's end."""
-    _let_settle(job.file.changed_ns)
-    began = time.monotonic()
-    bookmark = start = _starting_point(job)
-    reading.continued = bool(start.place)
-    sieve = partial(MemberRules, job.rules, reading.skips.append)
-    for result in extract_file(
-        job.file.name, source=job.source, limits=limits, sieve=sieve, after=start
-    ):
-        if _note(job, result, reading):
-            yield result.document
-        if not result.bookmark.place:  # The file's own result, which is the last.
-            if isinstance(result, Extracted) and result.document.type == "mbox":
-                reading.resume = mailboxes.seal(job.file, bookmark)
-            continue
-        now = time.monotonic()
-        if bookmark is start:
-            step = min(STEP_RATIO * (now - began), LONGEST_STEP * seconds)
-            deadline = max(deadline, now + max(step, SHORTEST_STEP * seconds))
-        bookmark = result.bookmark
-        if now >= deadline:
-            reading.resume = Resume(bookmark)
-            return
+def _without_content(one: Document) -> Document:
+    return Document(one.id, name=one.name, type=one.type, date=one.date, source=one.source)
 
 
 def _starting_point(job: Job) -> Bookmark:
