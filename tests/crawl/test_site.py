@@ -11,6 +11,7 @@ import pytest
 from certificates import self_signed
 from crawl import server as faults
 from crawl.server import Reply, page, redirect, sitemap, text
+from trees import plant
 
 import findling
 from findling.fetch import fetcher, transport
@@ -315,6 +316,23 @@ def test_a_full_spool_or_a_batch_out_of_time_loses_nothing(
 
     assert library.add(site.url, per_host=8, progress=look).indexed == 16
     assert (len(set(site.paths)), waiting) == (len(site.paths), [])
+
+
+def test_a_document_that_crashes_its_reader_costs_its_batch_nothing(
+    serve, library, tmp_path, monkeypatch
+):
+    crash = "lambda event, args: event == 'import' and 'striprtf' in args[0] and os._exit(1)"
+    plant(tmp_path / "hazards", {"sitecustomize.py": f"import os, sys; sys.addaudithook({crash})"})
+    monkeypatch.syspath_prepend(tmp_path / "hazards")
+    site = serve({f"/{n}": page(f"alder {n}") for n in range(10)})
+    site.pages |= {"/": page("home", *range(10)), "/5": Reply(r"{\rtf1 a}", type="application/rtf")}
+    assert library.add(site.url).skipped == {"crashed its reader": 1}
+    assert (library.search("alder").total, len(set(site.paths))) == (9, len(site.paths))
+
+
+def test_a_spool_that_cannot_be_written_names_its_folder(tmp_path):
+    with pytest.raises(findling.FindlingError, match=r"cannot keep fetched pages in .*missing"):
+        list(spool.Spool(tmp_path / "missing").pack([(None, None)]))
 
 
 def test_a_site_larger_than_the_memory_budget(serve, tmp_path):

@@ -1,8 +1,8 @@
 """Sites, feeds and lists of feeds.
 
 Every address that a source knows is a row of the `frontier`. A `dispatch`er fetches pending rows
-and has workers read the answers (`reading`, with `site`, `sitemap` and `feed`). Each source's
-`crawl` commits what they found together with their segments, which adds more rows.
+into a `spool`, and has workers read the answers (`reading`, with `site`, `sitemap` and `feed`).
+Each source's `crawl` commits what they found together with their segments, which adds more rows.
 """
 
 from findling.sources.run import Run
