@@ -33,7 +33,7 @@ MAX_REQUESTS = 384
 HOST_REQUESTS = 128
 """Queued for one host, so that it is not left idle during a commit."""
 SPOOL_BYTES = 64 << 20
-"""For each worker. No more is asked for while so much is fetched and not yet read."""
+"""For each worker. No more is asked for while so much waits for one."""
 GATHER_SECONDS = 0.01
 """Answers are collected at most this often: waking for each would cost as much as fetching it."""
 PATIENCE_SECONDS = 1.5
@@ -108,7 +108,7 @@ class Stream(Dispatcher):
         return bool(self._request_count or self._unread or self._batches)
 
     def start(self, lanes: Lanes) -> None:
-        if self._spool.size < SPOOL_BYTES * self._run.workers.count:
+        if self._unread_bytes < SPOOL_BYTES * self._run.workers.count:
             self._fetch(lanes)
         self._hand_out()
 
@@ -123,6 +123,11 @@ class Stream(Dispatcher):
 
     def close(self) -> None:
         self._fetcher.close()
+
+    @property
+    def _unread_bytes(self) -> int:
+        """Running batches do not count: the next ones must be fetched while those are read."""
+        return self._spool.size - sum(one.size for batch in self._batches for one in batch.jobs)
 
     def _fetch(self, lanes: Lanes) -> None:
         share = min(HOST_REQUESTS, MAX_REQUESTS // max(1, len(lanes)))
@@ -161,8 +166,7 @@ class Stream(Dispatcher):
     def _hand_out(self) -> None:
         """Patience grows with the run, so the first pages are soon found and segments are few."""
         now = time.monotonic()
-        begun = sum(parcel.size for batch in self._batches for parcel in batch.jobs)
-        if self._request_count and now < self._due and self._spool.size - begun < AMPLE_BYTES:
+        if self._request_count and now < self._due and self._unread_bytes < AMPLE_BYTES:
             return
         while self._unread and len(self._batches) < (workers := self._run.workers).count:
             batch = self._unread.take(workers.count, self._batches)
