@@ -36,6 +36,6 @@ def test_against_every_term(holding, letters, rounds):
             for by_prefix in (False, True):
                 distances = {n: min(table[n]) if by_prefix else table[n][-1] for n in among}
                 for edits in range(3):
-                    near = {n: distance for n, distance in distances.items() if distance <= edits}
+                    near = [n for n, distance in distances.items() if distance <= edits]
                     found = similar_terms(lexicon, typed.encode(), edits, by_prefix, among)
                     assert found == near, (typed, edits, by_prefix)

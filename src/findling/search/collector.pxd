@@ -21,6 +21,8 @@ cdef struct Clause:
     bint required
     bint finished  # All of its documents have been dealt with.
     u32 cursor  # A posting, for whichever algorithm is running.
+    bint probed  # `indexes` has its posting, or all ones, for each document of the leader's batch.
+    u32_p indexes
     i64 index  # Its posting for the document at hand, or -1.
 
 cdef void bound_clause(Clause* clause, double reference_length) noexcept nogil
@@ -40,7 +42,7 @@ cdef class Collector:
     cdef f32 threshold, margin
 
     cdef void prepare(self) noexcept nogil
-    cdef void consider(self, u32 doc) noexcept nogil
+    cdef void consider(self, u32 doc, size_t place) noexcept nogil
     cdef bint _holds_phrase(self, u32 doc) noexcept nogil
     cdef void _raise_threshold(self) noexcept nogil
 

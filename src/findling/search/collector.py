@@ -3,11 +3,11 @@
 import cython
 from cython import bint, cast, cfunc, exceptval, nogil, size_t
 from cython.cimports.cpython.mem import PyMem_Free, PyMem_Malloc
-from cython.cimports.findling.native.machine import u32, u64
+from cython.cimports.findling.native.machine import u32, u32_p, u64
 from cython.cimports.findling.search.top import TopHits
 from cython.cimports.findling.storage.encoder import Norm, impact_norm
 from cython.cimports.findling.storage.packed import unpack
-from cython.cimports.findling.storage.postings import find_posting, frequency
+from cython.cimports.findling.storage.postings import MAX_SEEKS, find_posting, frequency
 
 Clauses = cython.typedef(cython.pointer[Clause])
 
@@ -40,12 +40,14 @@ def new_collector(hits: TopHits, segment_key: u64, doc_count: u32, room: size_t)
     """A collector for one segment, with room for so many clauses."""
     collector: Collector = Collector.__new__(Collector)
     collector.hits, collector.segment_key, collector.doc_count = hits, segment_key, doc_count
-    collector.clauses = cast(
-        Clauses, PyMem_Malloc(room * (cython.sizeof(Clause) + cython.sizeof(Clauses)))
-    )
+    each: size_t = cython.sizeof(Clause) + cython.sizeof(Clauses) + 4 * MAX_SEEKS
+    collector.clauses = cast(Clauses, PyMem_Malloc(room * each))
     if not collector.clauses:
         raise MemoryError
     collector.by_rarity = cast(cython.pointer[Clauses], collector.clauses + room)
+    i: size_t
+    for i in range(room):
+        collector.clauses[i].indexes = cast(u32_p, collector.by_rarity + room) + i * MAX_SEEKS
     return collector
 
 
@@ -76,7 +78,8 @@ class Collector:
         self.margin = ceiling * (self.size + 8) * 2e-7  # Bounds are summed in single precision.
         self._raise_threshold()
 
-    def consider(self, doc: u32) -> cython.void:
+    def consider(self, doc: u32, place: size_t) -> cython.void:
+        """`place` is the document's in the batch for which clauses were probed, if any were."""
         # Positions and the score cost about the same: ask first the one that refuses more often.
         score_first: bint = self.phrase_balance > 0 and self.hits.is_full()
         if not (score_first or self._holds_phrase(doc)):
@@ -85,7 +88,10 @@ class Collector:
         i: size_t
         for i in range(self.size):
             clause = self.by_rarity[i]
-            clause.index = find_posting(clause.postings, doc)
+            if clause.probed:
+                clause.index = cast(cython.int, clause.indexes[place])
+            else:
+                clause.index = find_posting(clause.postings, doc)
             if clause.required if clause.index < 0 else clause.finished:
                 return
         score: float = 0  # Summed in the query's order, so that it is the same in any segment.

@@ -145,7 +145,7 @@ def _near(words: TermIndex, word: Word) -> list:
     edits = allowed_edits(word.term) if word.edits < 0 else word.edits
     # Scripts from U+0800 on may have most of the terms, and no slip in an ASCII word leads there.
     among = range(words.terms.starting_with(b"\xe0").start) if word.term.isascii() else None
-    return list(similar_terms(words.terms, word.term, edits, True, among))
+    return similar_terms(words.terms, word.term, edits, True, among)
 
 
 @cython.cfunc

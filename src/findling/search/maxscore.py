@@ -27,7 +27,8 @@ from cython.cimports.findling.storage.postings import Postings, seek
 from cython.cimports.libc.string import memset
 
 Clauses = cython.typedef(cython.pointer[Clause])
-Batch = cython.struct(count=u32, docs=u32[128], bounds=f32[128], flags=u8[128])
+# `places` are where the documents stood before the batch was thinned.
+Batch = cython.struct(count=u32, docs=u32[128], bounds=f32[128], flags=u8[128], places=u8[128])
 Batches = cython.typedef(cython.pointer[Batch])
 
 BATCH = cython.declare(u32, 128)
@@ -77,6 +78,7 @@ def _lead(collector: Collector, first: size_t) -> dispatched:
     i: size_t
     for i in range(first, collector.size):
         collector.by_rarity[i].cursor = 0
+        collector.by_rarity[i].probed = not collector.by_rarity[i].postings.direct
     while leader.cursor < leader.postings.count and leader.ceiling + others >= collector.threshold:
         _gather(leader, others, collector.threshold, address(batch))
         if collector.allowed:
@@ -90,7 +92,9 @@ def _lead(collector: Collector, first: size_t) -> dispatched:
             collector.phrase_balance += batch.count
         for i in range(batch.count):
             if batch.bounds[i] >= collector.threshold:
-                collector.consider(batch.docs[i])
+                collector.consider(batch.docs[i], batch.places[i])
+    for i in range(first, collector.size):
+        collector.by_rarity[i].probed = False
 
 
 @cfunc
@@ -115,6 +119,7 @@ def _gather(leader: Clauses, others: f32, threshold: f32, batch: Batches) -> cyt
                 i: u32 = trailing_zeros(passing)
                 batch.docs[kept] = min(base + unpack(address(frame), i), last)
                 batch.bounds[kept] = min(slope * impacts[i], ceiling) + others
+                batch.places[kept], leader.indexes[kept] = kept, leader.cursor + i
                 kept += 1
                 passing &= passing - 1
         leader.cursor += BLOCK
@@ -178,6 +183,7 @@ def _look_up(clause: Clauses, batch: Batches, impacts: u8_p) -> cython.void:
     for i in range(count):
         present: u32 = -cast(u32, indexes[i] < postings)
         impacts[i] = source[indexes[i] & present] & present
+        clause.indexes[batch.places[i]] = indexes[i] | ~present
 
 
 @cfunc
@@ -192,6 +198,7 @@ def _keep_flagged(batch: Batches) -> cython.void:
         while flags:
             i: u32 = start + trailing_zeros(flags)
             batch.docs[kept], batch.bounds[kept] = batch.docs[i], batch.bounds[i]
+            batch.places[kept] = batch.places[i]
             kept += 1
             flags &= flags - 1
         start += 64

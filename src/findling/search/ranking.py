@@ -61,7 +61,7 @@ def _add_unscored(plan: Plan, hits: TopHits):
 def _collect_segment(plan: Plan, weighting: Weighting, segment, segment_key: u64, hits: TopHits):
     present: dict = segment.fields
     tree: Group = plan.tree
-    room: size_t = len(plan.concepts) * len(weighting.fields)
+    room: size_t = len(plan.concepts) * min(len(weighting.fields), len(present))
     collector: Collector = new_collector(hits, segment_key, segment.doc_count, room)
     averages: dict = plan.snapshot.average_lengths
     postings: size_t = 0

@@ -62,6 +62,6 @@ class Weighting:
         clause.postings, clause.scale = address(found.postings), address(scale.values)
         clause.formula, clause.weight = self.formula, weight * field_weight
         clause.norm = bm25_norm(self.k1, b, averages[field.name])
-        clause.required = clause.finished = False
+        clause.required = clause.finished = clause.probed = False
         bound_clause(clause, field.average_length)
         return found

@@ -200,7 +200,7 @@ def _collect_word(collector: Collector, lists: Lists, window: Windows, at: size_
         i = trailing_zeros(candidates)
         candidates &= candidates - 1
         if bounds[i] >= collector.threshold:
-            collector.consider(64 * word + i)
+            collector.consider(64 * word + i, 0)
 
 
 @cfunc
