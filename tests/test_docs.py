@@ -4,7 +4,6 @@ import re
 import shlex
 import subprocess
 import sys
-from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -61,10 +60,10 @@ def test_links_lead_to_files(page):
 def test_every_setting_is_documented_with_its_default():
     page = (ROOT / "docs" / "settings.md").read_text("utf-8")
     documented = dict(re.findall(r"^\| `(\w+)` \| (.*?) \|", page, re.M))
-    assert list(documented) == [field.name for field in fields(Settings)]
-    for field in fields(Settings):
-        if isinstance(field.default, int | float):
-            assert documented[field.name] == str(field.default).lower()
+    assert list(documented) == list(Settings._fields)
+    for name, default in Settings._field_defaults.items():
+        if isinstance(default, int | float):
+            assert documented[name] == str(default).lower()
 
 
 def test_the_example_settings_load(tmp_path):

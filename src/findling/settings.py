@@ -2,18 +2,16 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, get_args, get_origin
+from typing import Any, NamedTuple, get_args, get_origin
 
 from findling.errors import UsageError
 
 FILE_NAME = "findling.toml"
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     """The keys of `findling.toml`. docs/settings.md explains each."""
 
     # Indexing
@@ -70,7 +68,7 @@ class Settings:
     site_refresh_minutes: float = 1440.0
 
 
-_TYPES = {field.name: field.type for field in fields(Settings)}
+_TYPES = Settings.__annotations__
 _FRACTIONS = {"b", "semantic_weight", "similarity_floor", "damping"}
 _MINIMA = {"jobs": 1, "memory_mb": 16, "max_pages": 1, "per_host": 1, "max_file_mb": 1}
 

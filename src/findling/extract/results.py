@@ -89,9 +89,9 @@ Result = Extracted | Skipped
 class Limits:
     """What one file may cost. docs/formats.md explains each limit."""
 
-    file_bytes: int = Settings.max_file_mb * MEGABYTE
-    seconds: float = Settings.reader_seconds
-    memory_bytes: int = Settings.reader_memory_mb * MEGABYTE
+    file_bytes: int = Settings().max_file_mb * MEGABYTE
+    seconds: float = Settings().reader_seconds
+    memory_bytes: int = Settings().reader_memory_mb * MEGABYTE
     document_bytes: int = 1024 * MEGABYTE
     nesting: int = 8
     expansion_ratio: int = 200

@@ -9,8 +9,6 @@ import sqlite3
 from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
 
-from filelock import FileLock, Timeout
-
 from findling.index import Index
 from findling.sources.source import Source
 
@@ -19,6 +17,8 @@ SCHEMA = "CREATE TABLE IF NOT EXISTS leases (source INTEGER PRIMARY KEY, run TEX
 
 class Leases(ExitStack):
     def __init__(self, index: Index) -> None:
+        from filelock import FileLock  # Slow to import, and commands that only look need none.
+
         super().__init__()
         self._folder = index.path / "leases"
         self._folder.mkdir(mode=0o700, exist_ok=True)
@@ -45,6 +45,8 @@ class Leases(ExitStack):
             self._db.execute("DELETE FROM leases WHERE run = ?", (self._run,))
 
     def _has_died(self, run: str) -> bool:
+        from filelock import FileLock, Timeout
+
         try:
             with FileLock(self._folder / run, blocking=False):
                 pass

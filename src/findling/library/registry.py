@@ -128,7 +128,7 @@ def remember(index: Index, kinds: Mapping[str, Kind], given: Mapping[str, Any]) 
 def _checked(index: Index, given: Mapping[str, Any]) -> Options:
     if unknown := given.keys() - vars(Options()):
         raise UsageError(f"unknown option {min(unknown)!r}; there are {', '.join(vars(Options()))}")
-    load_settings(index.path, {key: given[key] for key in given.keys() & vars(index.settings)})
+    load_settings(index.path, {key: given[key] for key in given.keys() & index.settings._fields})
     return Options(**given)
 
 

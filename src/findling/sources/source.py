@@ -1,7 +1,7 @@
 """A source, its options, and what it leaves out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
@@ -49,9 +49,9 @@ class Options:
 
     def over(self, settings: Settings) -> Settings:
         """The settings as they apply to this source. Its exclusions add to the general ones."""
-        chosen = {name: value for name, value in vars(self).items() if name in vars(settings)}
+        chosen = {name: value for name, value in vars(self).items() if name in settings._fields}
         chosen["exclude"] = (*settings.exclude, *(self.exclude or ()))
-        return replace(settings, **{name: one for name, one in chosen.items() if one is not None})
+        return settings._replace(**{name: one for name, one in chosen.items() if one is not None})
 
 
 @dataclass(frozen=True)
