@@ -3,6 +3,8 @@ import os
 import subprocess
 import sys
 import threading
+from contextlib import closing
+from http.client import HTTPConnection
 from xml.etree import ElementTree
 
 import pytest
@@ -11,6 +13,7 @@ from pydantic import TypeAdapter
 from findling import Index
 from findling.library import Status
 from findling.web import dispatch
+from findling.web.guard import MAX_BODY_BYTES
 from findling.web.routes import schemas
 
 
@@ -139,3 +142,28 @@ def test_a_slow_search_sends_the_next_ones_to_threads(monkeypatch):
     assert ran_in_place(1)
     assert not ran_in_place(60)
     assert ran_in_place(0.001)
+
+
+@pytest.mark.parametrize("in_chunks", [False, True])
+def test_the_limit_on_a_body_is_named(server, in_chunks):
+    def post(size):
+        body = b'{"address": "nowhere"}'.ljust(size)
+        content = iter([body]) if in_chunks else body
+        headers = {"Content-Type": "application/json"}
+        response = server.post("/api/sources", content=content, headers=headers)
+        return response.status_code, response.json()["detail"]
+
+    assert post(MAX_BODY_BYTES)[0] == 400
+    status, detail = post(MAX_BODY_BYTES + 1)
+    assert status == 413
+    assert "16 MiB" in detail
+
+
+def test_the_limit_on_an_address(server):
+    def status(length):
+        with closing(HTTPConnection(server.base_url.host, server.base_url.port)) as connection:
+            headers = {"Authorization": server.headers["Authorization"]}
+            connection.request("GET", "/api/search?q=a&b=".ljust(length, "b"), headers=headers)
+            return connection.getresponse().status
+
+    assert (status(65_535), status(65_536)) == (200, 400)

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from findling.web.addresses import url
-from findling.web.app import MAX_BODY_BYTES
+from findling.web.guard import MAX_BODY_BYTES
 
 
 def opml(address):

@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.staticfiles import StaticFiles
 
 from findling import __version__
 from findling.errors import FindlingError, UsageError
 from findling.library import SourceError
-from findling.web.guard import Guard, Token
+from findling.web.guard import MAX_BODY_BYTES, TOO_LARGE, Guard, Token
 from findling.web.page import STATIC
 from findling.web.public import LocalFileBar
 from findling.web.responses import refusal
@@ -19,8 +20,6 @@ from findling.web.routes import api, documents, links, search, sources
 from findling.web.site import Site, site_of
 
 log = logging.getLogger(__name__)
-
-MAX_BODY_BYTES = 16 << 20  # An OPML file of some 50,000 feeds.
 
 
 def create_app(site: Site, token: Token | None, hosts: Iterable[str]) -> FastAPI:
@@ -31,7 +30,6 @@ def create_app(site: Site, token: Token | None, hosts: Iterable[str]) -> FastAPI
         docs_url=None,  # Both viewers load their scripts from another host.
         redoc_url=None,
         redirect_slashes=False,
-        max_body_size=MAX_BODY_BYTES,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         exception_handlers={
             HTTPException: _http_error,
@@ -53,12 +51,14 @@ def create_app(site: Site, token: Token | None, hosts: Iterable[str]) -> FastAPI
     app.mount("/static", StaticFiles(directory=STATIC))
     if token:
         api.describe_token(app.openapi())
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
     app.add_middleware(Guard, token, hosts)  # The last to be added is the first to run.
     return app
 
 
 async def _http_error(request: Request, error: HTTPException) -> Response:
-    return refusal(request.scope, error.status_code, error.detail, error.headers)
+    detail = TOO_LARGE if error.status_code == 413 else error.detail  # A body sent in chunks.
+    return refusal(request.scope, error.status_code, detail, error.headers)
 
 
 async def _bad_parameters(request: Request, error: RequestValidationError) -> Response:

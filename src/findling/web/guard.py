@@ -19,6 +19,10 @@ from findling.web.responses import refusal
 Headers = dict[bytes, bytes]
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+MAX_BODY_BYTES = 16 << 20  # An OPML file of some 50,000 feeds.
+TOO_LARGE = (
+    f"A request's body, such as an uploaded file, may have up to {MAX_BODY_BYTES >> 20} MiB."
+)
 COOKIE_SECONDS = 400 * 24 * 3600  # The longest that browsers keep a cookie.
 
 _POLICY = (
@@ -98,6 +102,8 @@ class Guard:
                 return refusal(scope, 403, "This site is for searching only.")
             if is_cross_site(headers):
                 return refusal(scope, 403, "A request from another site may not change anything.")
+        if int(headers.get(b"content-length", 0)) > MAX_BODY_BYTES:
+            return refusal(scope, 413, TOO_LARGE)
         if self._token is None or _shows_no_data(scope["path"]):
             return None
         admitted = self._token.is_carried_by(headers)
