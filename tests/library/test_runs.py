@@ -117,6 +117,28 @@ def test_watching(library, root, tmp_path):
         eventually(lambda: library.search("asp")[0].offline)
 
 
+def test_watching_sees_folders_that_links_lead_to(library, root):
+    folders = "abcdef"  # Which name the system knows a folder by depends on the order of listing.
+    for name in folders:
+        (root / name).mkdir()
+        (root / f"link-{name}").symlink_to(name)
+    (root / "a/up").symlink_to("..")
+    library.remember(root)
+
+    def save_everywhere(word):
+        plant(root, {f"{name}/{word}.txt": word for name in [*folders, "."]})
+        eventually(lambda: len(found(library, word)) == len(folders) + 1, 20)
+
+    reports = []
+    with running(library.watch, report=reports.append):
+        eventually(lambda: reports)
+        save_everywhere("ant")
+        for name in ["a/up", *(f"link-{name}" for name in folders)]:
+            (root / name).unlink()
+        eventually(lambda: not library.skips())
+        save_everywhere("bee")
+
+
 def test_watching_outlives_the_process_that_holds_the_watches(library, root):
     library.add(plant(root, {"a.txt": "ant"}))
     others, reports = set(psutil.Process().children()), []

@@ -12,6 +12,10 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(os.path.join(folder, ""))
 
 
+def overlap(one: str, other: str) -> bool:
+    return is_within(one, other) or is_within(other, one)
+
+
 def ancestors(path: str) -> Iterator[str]:
     """The folders above a path, nearest first."""
     while (parent := os.path.dirname(path)) != path:
@@ -32,18 +36,18 @@ class Focus:
 
     def __init__(self, paths: Iterable[str]) -> None:
         given = set(paths)
-        self._paths = {path for path in given if given.isdisjoint(ancestors(path))}
-        self._way = {folder for path in self._paths for folder in ancestors(path)}
+        self.paths = {path for path in given if given.isdisjoint(ancestors(path))}
+        self._way = {folder for path in self.paths for folder in ancestors(path)}
 
     def __contains__(self, path: str) -> bool:
-        return self.on_the_way(path) or not self._paths.isdisjoint(ancestors(path))
+        return self.on_the_way(path) or not self.paths.isdisjoint(ancestors(path))
 
     def on_the_way(self, path: str) -> bool:
-        return path in self._way or path in self._paths
+        return path in self._way or path in self.paths
 
     def items(self, ledger: Ledger, source: Source) -> Iterator[Item]:
         """What the ledger knows of this part of the source, in order."""
-        names = self._paths | self._way | {folder + os.sep for folder in self._way}
+        names = self.paths | self._way | {folder + os.sep for folder in self._way}
         single = [item for name in sorted(names) if (item := ledger.item(source, name))]
-        below = (ledger.items(source, os.path.join(path, "")) for path in self._paths)
+        below = (ledger.items(source, os.path.join(path, "")) for path in self.paths)
         return heapq.merge(single, *below)

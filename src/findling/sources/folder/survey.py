@@ -7,7 +7,7 @@ from functools import partial
 
 from findling.extract import Reason
 from findling.sources.commit import Commit
-from findling.sources.folder.focus import Focus, is_within
+from findling.sources.folder.focus import Focus, is_within, overlap
 from findling.sources.folder.jobs import Job
 from findling.sources.folder.rules import Rules
 from findling.sources.folder.stamps import Stamps
@@ -32,7 +32,7 @@ class Survey:
         root = os.path.dirname(source.location) if source.kind is Kind.FILE else source.location
         self._rules = Rules(root, settings, run.index.path)
         self._recorded = set(json.loads(run.ledger.state(source) or "[]"))
-        self._mounted = {point for point in mounted if _overlap(point, source.location)}
+        self._mounted = {point for point in mounted if overlap(point, source.location)}
         self._unmounted = self._recorded - mounted
         self._devices = {point: _device(point) for point in self._mounted}
         self._missed: set[str] = set()
@@ -137,10 +137,6 @@ def _device(path: str) -> int | None:
         return os.stat(path).st_dev
     except OSError:
         return None
-
-
-def _overlap(one: str, other: str) -> bool:
-    return is_within(one, other) or is_within(other, one)
 
 
 def _pair(
