@@ -1,6 +1,7 @@
 """Tantivy's side of each feature."""
 
 import json
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -54,6 +55,8 @@ class Theirs:
         with target.open("w") as file:
             for _, address in hits:
                 file.write(json.dumps(self.searcher.doc(address).to_dict(), default=str) + "\n")
+            file.flush()
+            os.fsync(file.fileno())  # Findling's export is durable too.
 
     def top(self, text: str) -> object:
         return self._top(self._parse(text))
@@ -90,7 +93,8 @@ class Theirs:
         return self._top(Query.fuzzy_term_query(self.schema, "text", start, 0, prefix=True))
 
     def fuzzy(self, word: str) -> object:
-        return self._top(Query.fuzzy_term_query(self.schema, "text", word, 1, prefix=True))
+        edits = 1 if len(word) < 7 else 2  # As many as Findling allows.
+        return self._top(Query.fuzzy_term_query(self.schema, "text", word, edits, prefix=True))
 
     def complete(self, start: str) -> object:
         return self.searcher.terms_with_prefix("text", start, limit=8)
