@@ -1,4 +1,9 @@
-"""The engine's face: add, delete, commit, search."""
+"""The engine's face: add, delete, commit, search.
+
+Each part is imported when it is first used, so that a command loads only what it needs.
+"""
+
+from __future__ import annotations
 
 import os
 import sqlite3
@@ -11,30 +16,23 @@ from typing import TYPE_CHECKING, Any, Self
 
 from findling import semantic
 from findling.analysis.stemming import check_languages
-from findling.decoding import encode_string
-from findling.document import Document
 from findling.errors import DamagedIndexError, NoIndexError, UsageError
 from findling.history import History
-from findling.search.filtering import filter_docs
-from findling.search.matches import Matches
+from findling.search.filtering import select
 from findling.search.options import MODES, RANKS
-from findling.search.results import Explanation, Results
-from findling.search.searcher import Searcher, by_column
-from findling.search.snippets import Highlighter
-from findling.search.spelling import complete
 from findling.settings import load_settings
 from findling.storage import catalog
 from findling.storage.directory import Directory
-from findling.storage.docset import DocSet
-from findling.storage.segment import Segment
-from findling.storage.selection import ids_starting_with
 from findling.storage.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+    from findling.document import Document
     from findling.search.hybrid import MeaningSearch
     from findling.search.inspection import Statistics, WordReport
+    from findling.search.results import Explanation, Results
+    from findling.search.searcher import Searcher
     from findling.semantic.store import VectorStore
     from findling.storage.check import CheckReport
     from findling.storage.transaction import Transaction
@@ -100,6 +98,8 @@ class Index:
 
     def add(self, documents: Iterable[Document]) -> None:
         """Add documents at the next commit, in place of any with the same ids."""
+        from findling.document import Document
+
         self._directory.add([documents] if isinstance(documents, Document) else documents)
 
     def delete(self, ids: Iterable[str]) -> None:
@@ -121,7 +121,7 @@ class Index:
 
             self._vectors.purge(Contents(self._directory.snapshot).live)
 
-    def check(self, repair: bool = False) -> "CheckReport":
+    def check(self, repair: bool = False) -> CheckReport:
         """Verify every checksum and invariant; with `repair`, rebuild what is damaged."""
         report = self._directory.check(repair)
         report.problems += self._history.check(repair)
@@ -134,7 +134,7 @@ class Index:
         self,
         progress: Callable[[int, int], None] | None = None,
         *,
-        executor: "Executor | None" = None,
+        executor: Executor | None = None,
         workers: int = 1,
     ) -> int:
         """Turn on search by meaning, and embed the committed documents that have no vectors.
@@ -181,7 +181,9 @@ class Index:
     def suggest(self, text: str, limit: int = 8) -> list[str]:
         """Ways to finish a query: first past ones that led to a click, then the index's words."""
         used = self._history.word_counts()
-        words = complete(self._directory.snapshot(), text, _end_of_page(limit, 0), used)
+        words: list[str] = self._searcher.complete(
+            self._directory.snapshot(), text, _end_of_page(limit, 0), used
+        )
         if not (used and text.strip()):
             return words
         past = self._history.queries(text)[:limit]
@@ -199,9 +201,15 @@ class Index:
         return self._searcher.explain(plan, rank, _key_of(snapshot, id))
 
     def highlights(self, id: str, query: str) -> list[tuple[int, int]]:
-        """Every match in a document's text, as character offsets."""
+        """Every match in a document's text, as character offsets. It corrects as `search` does."""
+        from findling.search.snippets import Highlighter
+
+        _check_request(query, "best", None)
         snapshot = self._directory.snapshot()
-        plan, _ = self._searcher.plan(snapshot, query, "best", True, False)
+        if self._is_hybrid(snapshot):
+            plan, _ = self._by_meaning("hybrid", "best").plan(snapshot, query, True, False)
+        else:
+            plan, _ = self._searcher.plan(snapshot, query, "best", True, False)
         segment, doc = snapshot.locate(_key_of(snapshot, id))
         return Highlighter(plan).highlights(segment, doc, segment.document(doc).text)
 
@@ -221,10 +229,12 @@ class Index:
 
     @cached_property
     def _searcher(self) -> Searcher:
+        from findling.search.searcher import Searcher
+
         return Searcher(self.languages, self.settings, self._history)
 
     @cached_property
-    def _vectors(self) -> "VectorStore":
+    def _vectors(self) -> VectorStore:
         from findling.semantic.store import VectorStore
 
         return VectorStore(self.path)
@@ -234,7 +244,7 @@ class Index:
             self._embedded_at = (snapshot.stamp, self.embedded)
         return self._embedded_at[1]
 
-    def _by_meaning(self, mode: str, rank: str) -> "MeaningSearch":
+    def _by_meaning(self, mode: str, rank: str) -> MeaningSearch:
         from findling.search.hybrid import MeaningSearch
 
         return MeaningSearch(self._searcher, self._vectors, mode, rank)
@@ -271,11 +281,14 @@ class Index:
 
     def documents(self, source: str | None = None) -> Iterator[Document]:
         for segment in self._directory.snapshot().segments:
-            yield from map(segment.document, _select(segment, source, ""))
+            if source is None:
+                yield from segment.documents()
+            else:
+                yield from map(segment.document, select(segment, source, ""))
 
     def ids(self, prefix: str = "") -> Iterator[str]:
         for segment in self._directory.snapshot().segments:
-            yield from map(segment.id, _select(segment, None, prefix))
+            yield from map(segment.id, select(segment, None, prefix))
 
     def newest(
         self, source: str | None = None, limit: int | None = None, offset: int = 0, prefix: str = ""
@@ -283,28 +296,27 @@ class Index:
         """Every document, or those of a source or with ids that begin so; copies too."""
         snapshot = self._directory.snapshot()
         end = _end_of_page(snapshot.doc_count if limit is None else limit, offset)
-        chosen = [_select(segment, source, prefix) for segment in snapshot.segments]
-        ranking = by_column(snapshot, chosen, "date", end, collapse=False)
-        return Results("", ranking[offset:], Matches(snapshot, lambda: chosen, collapse=False))
+        chosen = [select(segment, source, prefix) for segment in snapshot.segments]
+        return self._searcher.newest(snapshot, chosen, offset, end)
 
-    def terms(self, word: str) -> "WordReport":
+    def terms(self, word: str) -> WordReport:
         from findling.search.inspection import report_word
 
         plan, _ = self._searcher.plan(self._directory.snapshot(), word, "bm25", False, False)
         return report_word(word, plan)
 
-    def statistics(self) -> "Statistics":
+    def statistics(self) -> Statistics:
         from findling.search.inspection import gather_statistics
 
         return gather_statistics(self._directory.snapshot(), self.path)
 
     # For callers that write segments elsewhere and keep state of their own
 
-    def workshop(self) -> AbstractContextManager["Workshop"]:
+    def workshop(self) -> AbstractContextManager[Workshop]:
         """A folder for one run's unpublished segments."""
         return self._directory.workshop()
 
-    def transaction(self) -> AbstractContextManager["Transaction"]:
+    def transaction(self) -> AbstractContextManager[Transaction]:
         """Hold the write lock. Leaving commits, and an error rolls back."""
         return self._directory.transaction()
 
@@ -340,12 +352,3 @@ def _key_of(snapshot: Snapshot, id: str) -> int:
     if key is None:
         raise UsageError(f"{id} is not in the index")
     return key
-
-
-def _select(segment: Segment, source: str | None, prefix: str) -> DocSet:
-    docs = segment.all_live()
-    if source is not None:
-        docs &= filter_docs(segment.files, "source", source)
-    if prefix:
-        docs &= ids_starting_with(segment.files.ids, encode_string(prefix))
-    return docs

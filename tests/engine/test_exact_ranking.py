@@ -166,6 +166,16 @@ def test_foo_and_bar(rank):
         assert [hit.id for hit in index.search("foo bar", rank=rank)] == ["second", "first"]
 
 
+def test_an_explanation_says_whether_the_document_matches():
+    author = Author(9)
+    with Index() as index:
+        index.add(author.document(str(n), 20) for n in range(40))
+        index.commit()
+        for query, _, _ in (author.query() for _ in range(100)):
+            explained = {id for id in index.ids() if index.explain(id, query, "bm25").matches}
+            assert explained == {hit.id for hit in index.search(query, 40, rank="bm25")}, query
+
+
 @pytest.mark.parametrize("rank", ["best", "bm25", "tfidf"])
 def test_the_parts_of_an_explanation_add_up_to_the_score(rank):
     author = Author(8)

@@ -140,6 +140,13 @@ def test_the_limit_on_length(sample):
         sample.search("kit " * 5000 + "x")
 
 
+def test_the_limit_on_prefixes_and_fuzzy_words(sample):
+    most = " ".join(["kit*", *(f"x{n}{'*~'[n % 2]}" for n in range(99))])
+    assert sample.search(f"{most} {most}").total == 2
+    with pytest.raises(UsageError, match="100 prefixes"):
+        sample.search(f"{most} -rob*")
+
+
 @pytest.mark.parametrize(
     "level", ["(", "+(kit ", "title:x OR (", "kit OR shed -(", "kit OR shed (-type:md -(", "NOT ("]
 )

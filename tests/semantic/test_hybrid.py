@@ -70,6 +70,11 @@ def test_a_slip_is_corrected_but_a_word_that_the_model_knows_is_not(index):
     assert index.search("bike").corrected is None
 
 
+def test_highlights_correct_as_the_search_does(index):
+    assert index.highlights(index.search("doctor", mode="keyword")[0].id, "docter")
+    assert not index.highlights(index.search("bake", mode="keyword")[0].id, "bike")
+
+
 @pytest.mark.parametrize("mode", BY_MEANING)
 def test_the_matching_passage_is_the_snippet(index, mode):
     filler = "The quarterly accounts were filed on time and the auditors agreed. " * 40

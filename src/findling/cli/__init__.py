@@ -20,6 +20,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         module = load(f"findling.cli.{COMMANDS[name].module}")
         status: int | None = getattr(module, f"run_{name.replace('-', '_')}")(args)
         sys.stdout.flush()
+        if argv is None:
+            gc.freeze()  # Or the interpreter would look for cycles on its way out.
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python would flush again on its way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -37,9 +39,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _import_for_life(name: str) -> ModuleType:
-    """Looking for cycles among modules, as they load and at exit, is a tenth of a short command."""
+    """Looking for cycles among modules, as they load, is a tenth of a short command."""
     gc.disable()
     module = import_module(name)
     gc.freeze()
+    gc.set_threshold(20_000)  # By default, a crawl's requests are searched again and again.
     gc.enable()
     return module

@@ -3,7 +3,6 @@
 import time
 from argparse import Namespace
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -42,6 +41,8 @@ def run_update(args: Namespace) -> int:
 
 def _watch(library: Library, args: Namespace, update_others: Callable[..., Summary]) -> int:
     """A crawl may take hours, and a saved file must not wait for it."""
+    from concurrent.futures import ThreadPoolExecutor
+
     report = partial(_print_change, args)
 
     def update_and_report() -> None:

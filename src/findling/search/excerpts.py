@@ -74,6 +74,22 @@ class Excerpt:
             marks.append((low, high))
         return marks
 
+    def in_characters(self, marks: list) -> list[tuple[int, int]]:
+        """Rising byte ranges as offsets in characters."""
+        if self.data.isascii():
+            return marks
+        text: Text = text_of(self.data)
+        found: list = []
+        byte: size_t = 0
+        character: size_t = 0
+        start: size_t
+        end: size_t
+        for start, end in marks:
+            first: size_t = character + _characters(text, byte, start)
+            byte, character = end, first + _characters(text, start, end)
+            found.append((first, character))
+        return found
+
     def line(self, low: size_t, high: size_t, marks: list) -> tuple[str, list[tuple[int, int]]]:
         """These bytes as one line without control characters, and the marks as its offsets."""
         line: Line = Line(self.data, low, high)
@@ -124,6 +140,16 @@ class Line:
                 cast(u32_p, self.out.data)[self.size] = 32 if blank else character
                 self.size += 1
             self.after_blank = blank
+
+
+@cfunc
+@cython.exceptval(check=False)
+def _characters(text: Text, start: size_t, end: size_t) -> size_t:
+    count: size_t = 0
+    i: size_t
+    for i in range(start, min(end, text.size)):
+        count += text.data[i] & 0xC0 != 0x80
+    return count
 
 
 @cfunc

@@ -8,7 +8,17 @@ from findling.decoding import encode_string
 from findling.storage import selection
 from findling.storage.docset import DocSet
 from findling.storage.record import encode_date
-from findling.storage.segment import SegmentFiles
+from findling.storage.segment import Segment, SegmentFiles
+
+
+def select(segment: Segment, source: str | None, prefix: str) -> DocSet:
+    """The live documents of a source, or of all, whose ids begin so."""
+    docs = segment.all_live()
+    if source is not None:
+        docs &= filter_docs(segment.files, "source", source)
+    if prefix:
+        docs &= selection.ids_starting_with(segment.files.ids, encode_string(prefix))
+    return docs
 
 
 def filter_docs(files: SegmentFiles, name: str, value: str | datetime) -> DocSet:

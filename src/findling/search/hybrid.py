@@ -45,17 +45,23 @@ class MeaningSearch:
         self._shards = store.shards(record)
         self._spans: dict[int, Span] = {}
 
-    def ask(self, snapshot: Snapshot, query: str, correct: bool, expand: bool, plain: bool) -> None:
-        searcher, rank = self._searcher, self._rank
-        plan, self._corrected = searcher.plan(snapshot, query, rank, False, plain)
-        texts = {_prose(plan, query)}
-        # A word that the index lacks is no slip if it is in the model's vocabulary.
+    def plan(
+        self, snapshot: Snapshot, query: str, correct: bool, plain: bool
+    ) -> tuple[Plan, str | None]:
+        """As `Searcher.plan`, but a word that the index lacks is no slip if the model knows it."""
+        plan, _ = self._searcher.plan(snapshot, query, self._rank, False, plain)
+        self._texts = [_prose(plan, query)]
+        corrected = None
         if correct and any(self._model.count_tokens(one.text) > 1 for one in plan.unknown_words()):
-            plan, self._corrected = searcher.plan(snapshot, query, rank, True, plain)
-            texts.add(_prose(plan, self._corrected or query))
-        self._query, self._snapshot, self._texts = query, snapshot, sorted(texts)
+            plan, corrected = self._searcher.plan(snapshot, query, self._rank, True, plain)
+            self._texts = sorted({*self._texts, _prose(plan, corrected or query)})
+        return plan, corrected
+
+    def ask(self, snapshot: Snapshot, query: str, correct: bool, expand: bool, plain: bool) -> None:
+        plan, self._corrected = self.plan(snapshot, query, correct, plain)
+        self._query, self._snapshot = query, snapshot
         self._allowed = plan.permitted() if _is_loose(plan.tree) else plan.matches()
-        self._plan = searcher.expand(plan, rank) if expand else plan
+        self._plan = self._searcher.expand(plan, self._rank) if expand else plan
         self._vector = self._model.embed_query(*self._texts)
 
     def results(self, offset: int, end: int) -> Results:

@@ -66,6 +66,14 @@ class Searcher:
             matches.total = hits.size
         return Results(query, hits[offset:] if offset else hits, matches, plan, corrected)
 
+    def newest(self, snapshot: Snapshot, chosen: list, offset: object, end: object) -> Results:
+        """These documents of each segment, copies too."""
+        hits = by_column(snapshot, chosen, "date", end, collapse=False)
+        return Results("", hits[offset:], Matches(snapshot, chosen.copy, collapse=False))
+
+    def complete(self, snapshot: Snapshot, text: str, count: object, used: object) -> list[str]:
+        return spelling.complete(snapshot, text, count, used)
+
     @ccall
     def plan(
         self, snapshot: Snapshot, query: str, rank: str, correct: bint, plain: bint

@@ -3,7 +3,7 @@
 from threading import Lock
 from typing import NamedTuple
 
-from findling.decoding import decode_string, encode_string
+from findling.decoding import encode_string
 from findling.query.nodes import Group, Phrase, Word
 from findling.search.excerpts import MAX_CHARACTERS, Excerpt
 from findling.search.occurrences import Occurrences
@@ -61,14 +61,8 @@ class Highlighter:
 
     def highlights(self, segment: Segment, doc: int, text: str) -> list[Span]:
         """Every match in a document's text, as character offsets."""
-        data = encode_string(text)
-        found = []
-        byte = character = 0
-        for start, end in self._marks(segment, doc, data)[1]:
-            first = character + len(decode_string(data[byte:start]))
-            byte, character = end, first + len(decode_string(data[start:end]))
-            found.append((first, character))
-        return found
+        excerpt, marks = self._marks(segment, doc, encode_string(text))
+        return excerpt.in_characters(marks)
 
     def _marks(self, segment: Segment, doc: int, data: bytes) -> tuple[Excerpt, list[Span]]:
         """The byte ranges of the matches in a text, or in a beginning of it."""

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from findling.analysis.stemming import check_languages, default_languages
-from findling.document import Document
 from findling.errors import DamagedIndexError, StorageError, UsageError
 from findling.settings import Settings
 from findling.storage.catalog import Catalog
 from findling.storage.snapshot import Snapshot, newest_snapshot
 
 if TYPE_CHECKING:
+    from findling.document import Document
     from findling.storage.changes import Changes
     from findling.storage.check import CheckReport
     from findling.storage.transaction import Transaction
@@ -58,7 +58,7 @@ class Directory:
                 snapshot = self._snapshot = newest_snapshot(self.open(), self._snapshot)
         return snapshot
 
-    def add(self, documents: Iterable[Document]) -> None:
+    def add(self, documents: Iterable["Document"]) -> None:
         with self._pending() as changes:
             changes.add(documents)
 

@@ -1,7 +1,7 @@
 """Reads one segment: its terms, its columns and its stored documents."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -47,7 +47,7 @@ class SegmentFiles(TermFile):
         self.record_starts = Offsets(self.file, "record_starts")
         self._mark_starts = Offsets(self.file, "mark_starts")
         self._sets: dict[Hashable, DocSet] = {}
-        blocks = self.column("block_starts")
+        self._block_starts = blocks = self.column("block_starts")
         if blocks[len(blocks) - 1] != len(self.store):
             raise DamagedIndexError(self.store.path, "it is not of the size that was written")
 
@@ -67,12 +67,11 @@ class SegmentFiles(TermFile):
         return found
 
     def record(self, doc: int) -> bytes:
-        start, end = self._extent(doc)
-        return self._read(start, end)
+        return self._read(self.record_starts[doc], self.record_starts[doc + 1])
 
     def header(self, doc: int) -> tuple[Document, range]:
         """A document's header (see `decode_record`), and where in the stream its text lies."""
-        start, end = self._extent(doc)
+        start, end = self.record_starts[doc], self.record_starts[doc + 1]
         try:
             text = start + measure(self._read(start, min(start + MAX_HEADER, end)))[0]
             return decode_record(self._read(start, text)), range(text, end)
@@ -94,12 +93,8 @@ class SegmentFiles(TermFile):
             return 0, slice(0, end)
         return positions[before], slice(offsets[before], end)
 
-    def _extent(self, doc: int) -> tuple[int, int]:
-        return self.record_starts[doc], self.record_starts[doc + 1]
-
     def _read(self, start: int, end: int) -> bytes:
-        block, skip = divmod(start, BLOCK)
-        return self.store.read(self.column("block_starts")[block], skip, end - start)
+        return self.store.read(self._block_starts[start // BLOCK], start % BLOCK, end - start)
 
 
 class Segment:
@@ -140,6 +135,15 @@ class Segment:
     def document(self, doc: int) -> Document:
         try:
             return decode_record(self.files.record(doc))
+        except ValueError as error:
+            raise DamagedIndexError(self.files.store.path, str(error)) from error
+
+    def documents(self) -> Iterator[Document]:
+        """The live ones. Reading the store from end to end is quicker than finding each."""
+        try:
+            for doc, record in enumerate(self.files.store.records()):
+                if self.is_live(doc):
+                    yield decode_record(record)
         except ValueError as error:
             raise DamagedIndexError(self.files.store.path, str(error)) from error
 

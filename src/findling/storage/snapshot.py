@@ -46,8 +46,7 @@ class Snapshot:
         return None
 
     def locate(self, key: int) -> tuple[Segment, int]:
-        place, doc = divmod(key, 1 << DOC_BITS)
-        return self.segments[place], doc
+        return self.segments[key >> DOC_BITS], key & (1 << DOC_BITS) - 1
 
     def sets_of(self, keys: Iterable[int]) -> list[DocSet]:
         sets = [DocSet(segment.doc_count) for segment in self.segments]

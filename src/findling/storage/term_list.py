@@ -54,6 +54,16 @@ def _common_size(left: Text, right: Text) -> size_t:
     return size
 
 
+@cfunc
+@cython.inline
+@nogil
+@exceptval(check=False)
+def _precedes(left: Text, right: Text) -> cython.bint:
+    """Terms mostly differ within a few bytes, sooner than `memcmp` could be called."""
+    common: size_t = _common_size(left, right)
+    return common < right.size and (common == left.size or left.data[common] < right.data[common])
+
+
 def reset(cursor: Cursors) -> cython.void:
     cursor.number = ALL_BITS
 
@@ -125,21 +135,31 @@ class TermList:
 
     def _lower_bound(self, text: Text, first_run: size_t, cursor: Cursors) -> i64:
         """Find the first term that is not less than the text, and leave the cursor on it."""
-        run: Text
+        head: Text
         size: size_t = ((self.count + RUN - 1) >> RUN_BITS) - first_run
         while size > 1:
             half: size_t = size >> 1
-            self._run(first_run + half, address(run))
-            if compare_texts(Text(run.data + 1, run.data[0]), text) <= 0:
+            self._head(first_run + half, address(head))
+            if not _precedes(text, head):
                 first_run += half
             size -= half
         reset(cursor)
         number: size_t
         for number in range(first_run << RUN_BITS, self.count):
             self.seek(cursor, number)
-            if compare_texts(_term(cursor), text) >= 0:
+            if not _precedes(_term(cursor), text):
                 return number
         return self.count
+
+    def _head(self, run: size_t, out: cython.pointer[Text]) -> cython.int:
+        """A run's first term."""
+        start: size_t = self.file.read(address(self.starts), run)
+        if start >= self.tails.size:
+            self.file.fail("an offset lies outside its section")
+        self.file.verify(self.tails.data + start, 1 + MAX_TERM)
+        size: size_t = min(self.tails.data[start], cast(size_t, MAX_TERM))
+        out[0] = Text(self.tails.data + start + 1, size)
+        return 0
 
     def _run(self, run: size_t, out: cython.pointer[Text]) -> cython.int:
         start: size_t = self.file.read(address(self.starts), run)

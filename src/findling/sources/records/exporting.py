@@ -112,7 +112,7 @@ def _to_cell_json(value: object) -> str:
     return _to_json(value).encode(errors="backslashreplace").decode()
 
 
-_to_json = json.JSONEncoder(ensure_ascii=False).encode
+_to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 _WRITERS: dict[str, Callable[[Path, Iterable[Record]], None]] = {
     ".jsonl": _write_json_lines,
     ".ndjson": _write_json_lines,
