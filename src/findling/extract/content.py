@@ -49,7 +49,7 @@ class Item:
 
     def data(self) -> bytes:
         """All the bytes, for a format that cannot be read as a stream."""
-        check_size(self.size, self.limits.file_bytes, "a file (max_file_mb)")
+        check_file_size(self.size, self.limits)
         check_size(self.size, self.limits.document_bytes, "one document")
         if self.loaded is None:
             self.loaded = self.rewound().read()
@@ -82,7 +82,7 @@ class Member:
             while chunk := stream.read(MEGABYTE):
                 count(len(chunk))
                 copy.write(chunk)
-                check_size(copy.tell(), limits.file_bytes, "a file (max_file_mb)")
+                check_file_size(copy.tell(), limits)
         size = copy.tell()
         copy.seek(0)
         return Item(copy, size, self.name, self.content_type, limits)
@@ -130,6 +130,10 @@ def check_size(size: int, limit: int, what: str) -> None:
         raise Unreadable(
             Reason.TOO_LARGE, f"{size:,} bytes; the limit for {what} is {limit / MEGABYTE:,g} MB"
         )
+
+
+def check_file_size(size: int, limits: Limits) -> None:
+    check_size(size, limits.file_bytes, "a file (max_file_mb)")
 
 
 def digest_of(stream: IO[bytes], size: int) -> int:

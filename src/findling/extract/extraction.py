@@ -18,6 +18,7 @@ from findling.extract.content import (
     Content,
     Item,
     Member,
+    check_file_size,
     check_size,
     digest_of,
     identified,
@@ -168,7 +169,7 @@ class _Extraction:
         """What owns up to being past a limit need not be unpacked to prove it."""
         if member.size > min(self._allowance - self._unpacked, self._limits.file_bytes):
             self._unpack(member.size)
-            check_size(member.size, self._limits.file_bytes, "a file (max_file_mb)")
+            check_file_size(member.size, self._limits)
 
     def _unpack(self, size: int) -> None:
         self._unpacked += size
@@ -191,7 +192,7 @@ def _read_content(document: Document, item: Item) -> Content:
     format = item.format = formats.recognise(item)
     if format in formats.ARCHIVES or format in formats.BINARY_FORMATS:
         document.type = format
-        check_size(item.size, item.limits.file_bytes, "a file (max_file_mb)")
+        check_file_size(item.size, item.limits)
     content = formats.reader_for(format)(item)
     document.type = format
     withhold_private_keys(content)

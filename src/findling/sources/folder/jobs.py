@@ -35,4 +35,4 @@ class Reading:
 
     @property
     def paused(self) -> bool:
-        return self.resume is not None and not self.resume.size
+        return self.resume is not None and self.resume.is_pause

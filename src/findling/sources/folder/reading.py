@@ -118,7 +118,7 @@ def _without_content(one: Document) -> Document:
 
 
 def _starting_point(job: Job) -> Bookmark:
-    if job.resume and (not job.resume.size or mailboxes.has_only_grown(job.file, job.resume)):
+    if job.resume and (job.resume.is_pause or mailboxes.has_only_grown(job.file, job.resume)):
         return job.resume.bookmark
     return Bookmark()
 

@@ -21,6 +21,10 @@ class Resume(NamedTuple):
     digest: int = 0
     """With `size`, of a mailbox that was read to its end. Both are 0 after a pause."""
 
+    @property
+    def is_pause(self) -> bool:
+        return not self.size
+
 
 class Stamps:
     """For the files of one source."""
@@ -43,17 +47,15 @@ class Stamps:
         if noted == file.stamp:
             return True
         stamp, resume = _parse(noted)
-        paused = resume and not resume.size
-        return not paused and stamp.removeprefix(file.stamp) in (
-            self._limits,
-            self._limits_and_rules,
-        )
+        if resume and resume.is_pause:
+            return False
+        return stamp in (file.stamp + self._limits, file.stamp + self._limits_and_rules)
 
     def resume(self, noted: str, file: File) -> Resume | None:
         stamp, resume = _parse(noted)
         if not resume or not stamp.endswith(self._limits_and_rules):
             return None
-        fits = file.size > resume.size if resume.size else stamp.startswith(file.stamp + " ")
+        fits = stamp.startswith(file.stamp) if resume.is_pause else file.size > resume.size
         return resume if fits else None
 
 
