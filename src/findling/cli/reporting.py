@@ -1,8 +1,11 @@
-"""The commands that only look."""
+"""The commands that only look. Those that need no sources spare importing the library."""
+
+from __future__ import annotations
 
 from argparse import Namespace
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from findling.cli.hits import print_results
 from findling.cli.location import index_folder
@@ -21,7 +24,10 @@ from findling.cli.terminal import (
     tell,
 )
 from findling.errors import UsageError
-from findling.library import Library, SourceStatus, Why
+from findling.index import Index
+
+if TYPE_CHECKING:
+    from findling.library import Library, SourceStatus, Why
 
 
 def run_status(args: Namespace) -> None:
@@ -74,14 +80,21 @@ def run_list(args: Namespace) -> None:
 
 
 def run_related(args: Namespace) -> None:
-    with _open(args) as library:
-        id = library.identify(args.id)
-        if id not in library.index:
-            raise UsageError(f"{args.id} is not in the index. `findling why` can tell the reason.")
-        results = library.index.related(id, args.limit)
+    with _open_index(args) as index:
+        results = index.related(_indexed_id(index, args.id), args.limit)
     print_results(results, args)
     if not results and not args.json:
         tell("Nothing is related to it.")
+
+
+def _indexed_id(index: Index, name: str) -> str:
+    if name in index:
+        return name
+    from findling.library.why import identify
+
+    if (id := identify(index, name)) not in index:
+        raise UsageError(f"{name} is not in the index. `findling why` can tell the reason.")
+    return id
 
 
 def run_why(args: Namespace) -> None:
@@ -112,10 +125,10 @@ def _verdict(why: Why) -> str:
 
 
 def run_terms(args: Namespace) -> None:
-    with _open(args) as library:
-        report = library.index.terms(args.word)
+    with _open_index(args) as index:
+        report = index.terms(args.word)
     if args.json:
-        print_json({key: getattr(report, key) for key in ("word", "forms", "idf", "counts")})
+        print_json(report._asdict())
         return
     style = Style()
     print(f"{style(report.word, BOLD)} is in {count(len(report.counts), 'document')}.")
@@ -142,9 +155,9 @@ def run_links(args: Namespace) -> None:
 def run_evaluate(args: Namespace) -> None:
     from findling.evaluation import evaluate
 
-    with _open(args) as library:
+    with _open_index(args) as index:
         files = Path(args.queries), Path(args.qrels)
-        metrics = evaluate(library.index, *files, rank=args.rank, mode=args.mode)
+        metrics = evaluate(index, *files, rank=args.rank, mode=args.mode)
     if args.json:
         print_json(metrics)
     else:
@@ -153,7 +166,13 @@ def run_evaluate(args: Namespace) -> None:
 
 
 def _open(args: Namespace) -> Library:
+    from findling.library import Library
+
     return Library(index_folder(args), create=False)
+
+
+def _open_index(args: Namespace) -> Index:
+    return Index(index_folder(args), create=False)
 
 
 def _local(moment: datetime) -> str:

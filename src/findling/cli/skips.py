@@ -1,9 +1,14 @@
 """Printing what was left out."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from findling.cli.terminal import DIM, YELLOW, Style
-from findling.library import Library
+
+if TYPE_CHECKING:
+    from findling.library import Library
 
 EXAMPLES = 5
 

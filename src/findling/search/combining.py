@@ -92,8 +92,9 @@ def _insert_holders(phrase: PhraseMatcher, docs: u32_p, count: u32, found: DocSe
             count = _keep_listed(phrase.slots[i].postings, docs, count)
     flags: u8[MAX_SEEKS]
     phrase.screen(docs, count, flags)
+    is_pair: cython.bint = phrase.size == 2 and not phrase.slop  # Then screening says it all.
     for i in range(count):
-        if flags[i] and phrase.count(docs[i], 1, cython.NULL):
+        if flags[i] and (is_pair or phrase.count(docs[i], 1, cython.NULL)):
             found.insert(docs[i])
 
 

@@ -54,5 +54,5 @@ def _frequency(files: list, term: bytes) -> double:
     for words in files:
         number: i64 = words.terms.lookup(text_of(term))
         if number >= 0:
-            total += words.file.read_in_frame(cython.address(words.frequencies), number)
+            total += words.frequency(number)
     return total

@@ -1,8 +1,8 @@
 """What an index holds, for people to look at."""
 
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from findling.search.plan import Plan
 from findling.search.scoring import bm25_idf
@@ -10,8 +10,7 @@ from findling.storage.selection import count_labels, values_between
 from findling.storage.snapshot import Snapshot
 
 
-@dataclass
-class WordReport:
+class WordReport(NamedTuple):
     """A word's indexed forms, its BM25 idf, and its count in each document, the highest first."""
 
     word: str
@@ -20,8 +19,7 @@ class WordReport:
     counts: dict[str, int]
 
 
-@dataclass
-class Statistics:
+class Statistics(NamedTuple):
     documents: int
     deleted: int
     segments: int

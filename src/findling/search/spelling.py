@@ -6,8 +6,8 @@ import cython
 from cython import Py_ssize_t, bint, cfunc, size_t
 from cython.cimports.findling.native.machine import i64
 from cython.cimports.findling.native.strings import text_of
+from cython.cimports.findling.storage.term_list import TermCursor, reset
 from cython.cimports.findling.storage.terms import TermIndex
-from cython.cimports.libc.math import log1p
 
 from findling.analysis.characters import Kind, classify
 from findling.analysis.tokenizer import tokenize
@@ -18,8 +18,7 @@ from findling.storage.snapshot import Snapshot
 MOST_CORRECTED = 32  # words of one query; a text with more unknown words is not mistyped.
 SHORTEST_PREFIX = 6  # letters; a shorter word is near the beginning of too many others.
 LONGEST_WORD = cython.declare(Py_ssize_t, 200)  # characters that are completed
-# A word of a past query that led to a click counts as e^5 times as common.
-CLICK_WORTH = cython.declare(cython.double, 5)
+CLICK_WORTH = 5  # A word of a past query that led to a click counts as 2^5 times as common.
 
 
 def correct(query: str, plan: Plan, used: Mapping[str, int]) -> str | None:
@@ -62,11 +61,10 @@ def _nearest(segments: list, term: bytes, used: object) -> object:
 @cfunc
 def _among(words: TermIndex, term: bytes, kept: bytes) -> object:
     """The terms that begin as the word must: with `kept`, or else with any letter of its kind."""
-    starting_with = words.terms.starting_with
     if kept:
-        return starting_with(kept)
-    end = starting_with(b"z").stop if term[:1].isascii() else len(words.terms)
-    return range(starting_with(b"a").start, end)
+        return words.terms.starting_with(kept)
+    end = words.terms.starting_with(b"z").stop if term[:1].isascii() else words.terms.count
+    return range(words.terms.starting_with(b"a").start, end)
 
 
 def complete(snapshot: Snapshot, text: str, wanted: object, used: Mapping[str, int]) -> list[str]:
@@ -83,10 +81,11 @@ def complete(snapshot: Snapshot, text: str, wanted: object, used: Mapping[str, i
     for segment in segments:
         words: TermIndex = segment.files.words
         _tally(words, words.commonest(words.terms.starting_with(prefix), 2 * count), documents)
+    all_live: bint = not snapshot.has_deletions
     found: list = []
     term: bytes
     for _, term in _by_likelihood(documents, used):
-        if len(found) < count and _is_live(segments, term):
+        if len(found) < count and (all_live or _is_live(segments, term)):
             found.append(head + term.decode())
     if not found and (nearest := _nearest(segments, prefix, used)):
         return [head + nearest]
@@ -109,8 +108,12 @@ def _is_in_word(character: cython.Py_UCS4) -> bint:
 @cfunc
 def _tally(words: TermIndex, numbers: object, documents: dict):
     """Add to each of these terms the number of documents that hold it in one file."""
+    cursor: TermCursor
+    reset(cython.address(cursor))
+    number: size_t
     for number in numbers:
-        term = words.terms[number]
+        words.terms.seek(cython.address(cursor), number)
+        term: bytes = cursor.letters[: cursor.size]
         documents[term] = documents.get(term, 0) + words.frequency(number)
 
 
@@ -119,8 +122,10 @@ def _by_likelihood(documents: dict, used: object) -> list:
     """The terms, the commonest first, each after the key that it was sorted by."""
     order: list = []
     for term, count in documents.items():
-        uses: float = used.get(term.decode(), 0) if used else 0
-        order.append((-log1p(count) - CLICK_WORTH * log1p(uses), term))
+        likelihood: float = 1 + count
+        if used:
+            likelihood *= (1.0 + used.get(term.decode(), 0)) ** CLICK_WORTH
+        order.append((-likelihood, term))
     order.sort()
     return order
 

@@ -22,6 +22,7 @@ class Snapshot:
             open_segment(catalog, entry, known.get(entry.name)) for entry in commit.entries
         ]
         self.doc_count = sum(segment.doc_count for segment in self.segments)
+        self.has_deletions = any(segment.deleted for segment in self.segments)
         self.has_fingerprints = any(segment.files.has_fingerprints for segment in self.segments)
 
     def __iter__(self) -> Iterator[tuple[Entry, Segment]]:

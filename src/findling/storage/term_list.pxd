@@ -32,6 +32,7 @@ cdef class TermList:
     cdef Forks forks(self) except *
     cdef int seek(self, TermCursor* cursor, size_t number) except -1 nogil
     cdef i64 lookup(self, Text text) except -2 nogil
+    cpdef object starting_with(self, bytes prefix)
     cdef i64 _lower_bound(self, Text text, size_t first_run, TermCursor* cursor) except -1 nogil
     cdef int _head(self, size_t run, Text* out) except -1 nogil
     cdef int _run(self, size_t run, Text* out) except -1 nogil

@@ -17,6 +17,8 @@ cdef class TermIndex:
     cdef Packed members
 
     cpdef list forms(self, size_t stem)
+    cpdef i64 frequency(self, size_t term) except -1
+    cpdef list commonest(self, object terms, size_t count)
     cdef i64 _ceiling(self, size_t block) except -1
 
 @cython.final

@@ -37,7 +37,7 @@ class TermIndex:
         i: size_t
         return [self.file.read(address(self.members), i) for i in range(start, end)]
 
-    def frequency(self, term: size_t) -> int:
+    def frequency(self, term: size_t) -> i64:
         """How many documents hold the term, in the field where most do."""
         return self.file.read_in_frame(address(self.frequencies), term)
 
