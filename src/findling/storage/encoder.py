@@ -90,10 +90,17 @@ class Encoder:
         ranks: cython.p_ushort = cast(cython.p_ushort, far_ranks + far_count)
         tops: u8_p = cast(u8_p, ranks + words)
         i: size_t
+        docs: u64_p = self.docs
+        impacts: u8_p = self.impacts
+        word: u64 = 0
+        held: u64 = 0  # Of that word, its bits and its top are gathered in registers.
+        top: u8 = 0
         for i in range(self.count):
-            doc: u64 = self.docs[i]
-            bits[doc >> 6] |= ONE << (doc & 63)
-            tops[doc >> 6] = max(tops[doc >> 6], self.impacts[i])
+            same: u64 = -cast(u64, docs[i] >> 6 == word)
+            word = docs[i] >> 6
+            held = held & same | ONE << (docs[i] & 63)
+            top = max(cast(u8, top & same), impacts[i])
+            bits[word], tops[word] = held, top
         rank: u32 = 0
         for i in range(words):
             if not i % (1 << FAR_BITS):
@@ -162,28 +169,37 @@ class Tally:
 
     def take(self, source: Encoder, highest: bint) -> cython.void:
         """Add the list's frequencies to the sums or, with `highest`, raise the sums to them."""
+        sums: u64_p = self.sums
+        touched: u64_p = self.touched
+        touched_words: u64_p = self.touched_words
+        docs: u64_p = source.docs
+        frequencies: u64_p = source.frequencies
         i: size_t
         for i in range(source.count):
-            doc: u64 = source.docs[i]
-            tf: u64 = source.frequencies[i]
-            self.sums[doc] = max(self.sums[doc], tf) if highest else self.sums[doc] + tf
-            self.touched[doc >> 6] |= ONE << (doc & 63)
-            self.touched_words[doc >> 12] |= ONE << (doc >> 6 & 63)
+            doc: u64 = docs[i]
+            sums[doc] = max(sums[doc], frequencies[i]) if highest else sums[doc] + frequencies[i]
+            touched[doc >> 6] |= ONE << (doc & 63)
+            touched_words[doc >> 12] |= ONE << (doc >> 6 & 63)
 
     def give(self, target: Encoder) -> cython.void:
         """Move the union into the encoder, and be empty again."""
+        sums: u64_p = self.sums
+        docs: u64_p = target.docs
+        frequencies: u64_p = target.frequencies
         count: size_t = 0
         i: size_t
         for i in range(self.summary_size):
-            while self.touched_words[i]:
-                word: size_t = 64 * i + trailing_zeros(self.touched_words[i])
-                self.touched_words[i] &= self.touched_words[i] - 1
+            words: u64 = self.touched_words[i]
+            self.touched_words[i] = 0
+            while words:
+                word: size_t = 64 * i + trailing_zeros(words)
+                words &= words - 1
                 bits: u64 = self.touched[word]
                 self.touched[word] = 0
                 while bits:
-                    doc: size_t = 64 * word + trailing_zeros(bits)
+                    docs[count] = 64 * word + trailing_zeros(bits)
                     bits &= bits - 1
-                    target.docs[count], target.frequencies[count] = doc, self.sums[doc]
-                    self.sums[doc] = 0
                     count += 1
+        for i in range(count):
+            frequencies[i], sums[docs[i]] = sums[docs[i]], 0
         target.count = count
