@@ -236,7 +236,8 @@ def test_a_search_imports_nothing_heavy(notes):
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     imported = set(re.findall(r"\| +([\w.]+)$", log, re.MULTILINE))
     assert "findling.index" in imported
-    assert not imported & {"numpy", "rich", "asyncio", "findling.library", "findling.extract"}
+    assert not imported & {"numpy", "rich", "asyncio", "dataclasses"}
+    assert not imported & {"findling.library", "findling.extract"}
 
 
 def test_a_closed_pipe_is_no_error(notes):

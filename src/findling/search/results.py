@@ -11,6 +11,7 @@ from findling.search.lazy import lazy
 from findling.search.matches import Matches
 from findling.search.plan import Plan
 from findling.search.snippets import Highlighter, Snippet, Span
+from findling.storage.record import Header
 
 if TYPE_CHECKING:
     import pandas
@@ -132,7 +133,7 @@ class Hit:
     def title(self) -> str:
         """Its title or, lacking one, its name or its id."""
         header = self._header[0]
-        return header.title or header.name or header.id
+        return header.title or header.name or self.id
 
     @property
     def type(self) -> str:
@@ -185,7 +186,7 @@ class Hit:
         return self._segment.document(self._doc)
 
     @lazy
-    def _header(self) -> tuple["Document", range]:
+    def _header(self) -> tuple[Header, range]:
         return self._segment.files.header(self._doc)
 
     @lazy

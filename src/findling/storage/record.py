@@ -2,7 +2,9 @@
 
 import json
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING, NamedTuple
 
 import cython
 from cython import address, bint, cast, cfunc, size_t
@@ -12,8 +14,10 @@ from cython.cimports.findling.native.strings import Text, text_of
 from cython.cimports.findling.storage.packed import Reader, read_varint
 
 from findling.decoding import encode_string
-from findling.document import Document
 from findling.errors import UsageError
+
+if TYPE_CHECKING:
+    from findling.document import Document
 
 STRINGS = cython.declare(size_t, 9)
 MAX_BYTES = cython.declare(size_t, 1 << 30)  # Of any one string.
@@ -21,6 +25,26 @@ MAX_HEADER = 11 * 10  # bytes
 
 _ORIGIN = datetime.min.replace(tzinfo=UTC)
 _SECOND = timedelta(seconds=1)
+
+
+class Header(NamedTuple):
+    """What a hit shows of its document."""
+
+    title: str
+    name: str
+    type: str
+    date: datetime | None
+    source: str
+    pages: list[int]
+    """The byte of the text at which each begins."""
+
+
+@cache
+def _document_class() -> "type[Document]":
+    """A search needs none, and `dataclasses` would be an eighth of its time."""
+    from findling.document import Document
+
+    return Document
 
 
 def encode_date(date: datetime | None) -> int:
@@ -36,7 +60,7 @@ def decode_date(seconds: int) -> datetime | None:
 
 def write_record(out: Buffer, document: object) -> cython.int:
     """Append a document, or raise with nothing appended."""
-    if not isinstance(document, Document):
+    if not isinstance(document, _document_class()):
         raise UsageError(f"expected a findling.Document, not {document!r:.80}")
     try:
         date: u64 = 0 if document.date is None else encode_date(document.date)
@@ -125,23 +149,28 @@ def measure(header: bytes) -> tuple[int, int]:
     return record.size - record.text.size, record.size
 
 
-def decode_record(data: bytes) -> Document:
-    """The document or, if `data` stops where the text begins, its header.
-
-    A header has no text or headings, and its pages are counted in bytes.
-    """
+def decode_header(data: bytes) -> Header:
+    """From the bytes of a record up to its text."""
     record: Record
-    if not read_record(text_of(data), address(record)):
+    is_read: bint = read_record(text_of(data), address(record))
+    if not is_read or cast(size_t, len(data)) != record.size - record.text.size:
         raise ValueError("a record's header is malformed")
-    is_header: bint = cast(size_t, len(data)) != record.size
-    if is_header:
-        if cast(size_t, len(data)) != record.size - record.text.size:
-            raise ValueError("a record has the wrong size")
-        record.text.size = record.headings.size = 0
-    pages, page_bytes, extra = (
-        json.loads(_decode(record.details)) if record.details.size else ((), (), None)
+    return Header(
+        _decode(record.title),
+        _decode(record.name),
+        _decode(record.type),
+        decode_date(record.date),
+        _decode(record.source),
+        json.loads(_decode(record.details))[1] if record.details.size else [],
     )
-    return Document(
+
+
+def decode_record(data: bytes) -> "Document":
+    record: Record
+    if not read_record(text_of(data), address(record)) or cast(size_t, len(data)) != record.size:
+        raise ValueError("a record is malformed")
+    pages, _, extra = json.loads(_decode(record.details)) if record.details.size else ((), (), None)
+    return _document_class()(
         _decode(record.id),
         _decode(record.text),
         _decode(record.title),
@@ -151,7 +180,7 @@ def decode_record(data: bytes) -> Document:
         _decode(record.type),
         decode_date(record.date),
         _decode(record.source),
-        tuple(page_bytes if is_header else pages),
+        tuple(pages),
         record.fingerprint,
         extra,
     )

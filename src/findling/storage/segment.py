@@ -4,17 +4,20 @@ from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from findling.decoding import decode_string, encode_string
-from findling.document import Document
 from findling.errors import DamagedIndexError
 from findling.storage.docset import DocSet
 from findling.storage.lexicon import Lexicon
 from findling.storage.mapped import Column, MappedFile, Offsets
-from findling.storage.record import MAX_HEADER, decode_record, measure
+from findling.storage.record import MAX_HEADER, Header, decode_header, decode_record, measure
 from findling.storage.shorthand import BLOCK
 from findling.storage.store import Store
 from findling.storage.terms import FieldIndex, TermIndex
+
+if TYPE_CHECKING:
+    from findling.document import Document
 
 RANK_UNIT = 1e-6  # Link ranks are stored as multiples of this.
 _REMEMBERED_SETS = 64
@@ -69,12 +72,12 @@ class SegmentFiles(TermFile):
     def record(self, doc: int) -> bytes:
         return self._read(self.record_starts[doc], self.record_starts[doc + 1])
 
-    def header(self, doc: int) -> tuple[Document, range]:
-        """A document's header (see `decode_record`), and where in the stream its text lies."""
+    def header(self, doc: int) -> tuple[Header, range]:
+        """A document's header, and where in the stream its text lies."""
         start, end = self.record_starts[doc], self.record_starts[doc + 1]
         try:
             text = start + measure(self._read(start, min(start + MAX_HEADER, end)))[0]
-            return decode_record(self._read(start, text)), range(text, end)
+            return decode_header(self._read(start, text)), range(text, end)
         except ValueError as error:
             raise DamagedIndexError(self.store.path, str(error)) from error
 
@@ -132,13 +135,13 @@ class Segment:
     def id(self, doc: int) -> str:
         return decode_string(self.files.ids[doc])
 
-    def document(self, doc: int) -> Document:
+    def document(self, doc: int) -> "Document":
         try:
             return decode_record(self.files.record(doc))
         except ValueError as error:
             raise DamagedIndexError(self.files.store.path, str(error)) from error
 
-    def documents(self) -> Iterator[Document]:
+    def documents(self) -> Iterator["Document"]:
         """The live ones. Reading the store from end to end is quicker than finding each."""
         try:
             for doc, record in enumerate(self.files.store.records()):
