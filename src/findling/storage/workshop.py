@@ -7,13 +7,15 @@ from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-
-from filelock import FileLock, Timeout
+from typing import TYPE_CHECKING
 
 from findling.document import Document
 from findling.errors import StorageError
 from findling.storage.catalog import Catalog
 from findling.storage.writer import SegmentWriter, StoredRecord
+
+if TYPE_CHECKING:
+    from filelock import FileLock
 
 
 def new_name() -> str:
@@ -123,16 +125,18 @@ def sweep_workshops(catalog: Catalog) -> None:
     for folder in catalog.drafts.glob("*"):
         if not folder.suffix:
             lock = _lock_of(folder)
-            with suppress(Timeout):
+            with suppress(TimeoutError):
                 lock.acquire(blocking=False)
                 _dismantle(folder, lock)
 
 
-def _lock_of(folder: Path) -> FileLock:
+def _lock_of(folder: Path) -> "FileLock":
+    from filelock import FileLock  # Slow to import, and a worker locks nothing.
+
     return FileLock(folder.with_suffix(".lock"), mode=0o600, thread_local=False)
 
 
-def _dismantle(folder: Path, lock: FileLock) -> None:
+def _dismantle(folder: Path, lock: "FileLock") -> None:
     shutil.rmtree(folder, ignore_errors=True)
     lock.release()
     with suppress(OSError):
