@@ -4,5 +4,5 @@ from findling.storage.docset cimport DocSet
 from findling.storage.postings cimport PostingList
 from findling.storage.terms cimport FieldIndex
 
-cdef PostingList unite(FieldIndex field, list lists, list phrases)
+cdef PostingList phrase_postings(PhraseMatcher phrase, FieldIndex field)
 cdef DocSet phrase_docs(PhraseMatcher phrase)

@@ -1,11 +1,11 @@
-"""Makes one posting list of several, for a word that the index does not hold as one."""
+"""Combines the lists of a phrase's words: every document that holds it, and how often."""
 
 import cython
 from cython import address, cfunc, exceptval, nogil, size_t
 from cython.cimports.findling.native.machine import ALL_BITS, u8, u32, u32_p
 from cython.cimports.findling.search.phrase import PhraseMatcher
 from cython.cimports.findling.storage.docset import DocSet
-from cython.cimports.findling.storage.encoder import Encoder, Tally
+from cython.cimports.findling.storage.encoder import Encoder
 from cython.cimports.findling.storage.postings import (
     MAX_SEEKS,
     PostingList,
@@ -18,39 +18,12 @@ from cython.cimports.findling.storage.terms import FieldIndex
 List = cython.typedef(cython.pointer[cython.const[Postings]])
 
 
-def unite(field: FieldIndex, lists: list, phrases: list | None) -> PostingList:
-    """The union of the lists with these numbers, without positions; or None if it is empty.
-
-    The lists' frequencies add up. A phrase spells out what the lists may hold as one word, so
-    of the two frequencies the higher counts.
-    """
-    if not phrases and len(lists) <= 1:
-        return field.postings(lists[0]) if lists else None
-    encoder: Encoder
-    tally: Tally
-    if field.spare_tools:
-        encoder, tally = field.spare_tools.pop()
-    else:
-        encoder = field.new_encoder(field.doc_count)
-        tally = Tally(field.doc_count)
-    for number in lists:
-        field.load(number, encoder)
-        tally.take(encoder, False)
-    phrase: PhraseMatcher
-    for phrase in phrases or ():
-        _load_phrase(phrase, encoder)
-        tally.take(encoder, True)
-    with cython.nogil:
-        tally.give(encoder)
-    union: PostingList = hold_list(encoder, False) if encoder.count else None
-    field.spare_tools.append((encoder, tally))
-    return union
-
-
-@cfunc
-def _load_phrase(phrase: PhraseMatcher, encoder: Encoder):
+def phrase_postings(phrase: PhraseMatcher, field: FieldIndex) -> PostingList:
+    """A phrase as a list without positions, or None if no document holds it."""
     docs: DocSet = phrase_docs(phrase)
-    encoder.count = 0
+    if not docs:
+        return None
+    encoder: Encoder = field.new_encoder(len(docs))
     with cython.nogil:
         doc: size_t = docs.next_from(0)
         while doc < docs.doc_count:
@@ -58,6 +31,7 @@ def _load_phrase(phrase: PhraseMatcher, encoder: Encoder):
             encoder.frequencies[encoder.count] = phrase.count(doc, ALL_BITS, cython.NULL)
             encoder.count += 1
             doc = docs.next_from(doc + 1)
+    return hold_list(encoder, False)
 
 
 def phrase_docs(phrase: PhraseMatcher) -> DocSet:

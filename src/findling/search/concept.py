@@ -5,7 +5,7 @@ from cython import address, bint, size_t
 from cython.cimports.findling.native.machine import i64, u8
 from cython.cimports.findling.native.strings import Text, text_of
 from cython.cimports.findling.query.nodes import Match, Word
-from cython.cimports.findling.search.combining import unite
+from cython.cimports.findling.search.combining import phrase_postings
 from cython.cimports.findling.search.phrase import match_phrase
 from cython.cimports.findling.storage.postings import PostingList
 from cython.cimports.findling.storage.terms import FieldIndex, TermIndex
@@ -53,8 +53,11 @@ class Concept:
 
     def _build(self, field: FieldIndex) -> PostingList:
         terms = self._resolve(field.words)
-        lists: list = field.stem_lists(terms) if type(terms) is int else terms
-        return unite(field, lists, self._chain_matchers(field) if self.has_chains else None)
+        if not self.has_chains:
+            return field.stem_postings(terms) if type(terms) is int else field.unite(terms, None)
+        chains = [phrase_postings(matcher, field) for matcher in self._chain_matchers(field)]
+        numbers: list = field.stem_lists(terms) if type(terms) is int else terms
+        return field.unite(numbers, [found for found in chains if found is not None])
 
     def forms(self, words: TermIndex) -> list:
         """The numbers of the terms that it stands for."""

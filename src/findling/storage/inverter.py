@@ -24,7 +24,7 @@ from cython.cimports.findling.native.machine import (
 from cython.cimports.findling.native.strings import Text
 from cython.cimports.findling.storage.dictionary import Dictionary
 from cython.cimports.findling.storage.encoder import Encoder, Tally, new_encoder
-from cython.cimports.findling.storage.lists import write_list
+from cython.cimports.findling.storage.lists import is_compact, write_list
 from cython.cimports.findling.storage.packed import (
     Packed,
     Reader,
@@ -217,7 +217,11 @@ class Inverter:
     @nogil
     @exceptval(-1, check=False)
     def _write_stems(self) -> cython.int:
-        """A stem with one form in this field needs no list: readers use that form's."""
+        """A stem with one form in this field needs no list: readers use that form's.
+
+        Nor does any where all lists are compact: uniting them costs little more than unfolding one.
+        """
+        is_small: cython.bint = is_compact(self.encoder.doc_count, self.encoder.doc_count)
         starts: u64_p = cast(u64_p, self.dictionary.member_starts.data)
         members: u64_p = cast(u64_p, self.dictionary.members.data)
         stem: size_t
@@ -234,7 +238,8 @@ class Inverter:
                     self.tally.take(self.encoder, False)
                 self.tally.give(self.encoder)
                 self._note_peaks()
-                write_list(self.out, self.encoder, Gaps(cython.NULL, 0, 0), False)
+                if not is_small:
+                    write_list(self.out, self.encoder, Gaps(cython.NULL, 0, 0), False)
         return 0
 
     @cfunc

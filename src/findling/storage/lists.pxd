@@ -12,6 +12,7 @@ cdef struct ListReader:
     bint positional
     u32 span_bits
 
+cdef bint is_compact(u64 count, u64 doc_count) noexcept nogil
 cdef int write_list(Buffer out, Encoder encoder, Gaps gaps, bint seldom) except -1 nogil
 cdef size_t compact_count(Text data, u32 doc_count) noexcept nogil
 cdef PostingList open_list(object owner, Text data, u32 doc_count)

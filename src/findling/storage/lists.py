@@ -38,10 +38,7 @@ COMPACT_AREA = cython.declare(u64, 1 << 24)  # postings × documents
 MAX_SPAN_BITS = cython.declare(u32, 6)
 
 
-@cfunc
-@nogil
-@exceptval(check=False)
-def _is_compact(count: u64, doc_count: u64) -> bint:
+def is_compact(count: u64, doc_count: u64) -> bint:
     return count <= ALWAYS_COMPACT or count * doc_count <= COMPACT_AREA
 
 
@@ -55,7 +52,7 @@ def _gap_order(count: u64, doc_count: u32) -> u32:
 
 def write_list(out: Buffer, encoder: Encoder, gaps: Gaps, seldom: bint) -> cython.int:
     """Append the encoder's list, which uses it up. It has positions unless there are no gaps."""
-    compact: bint = _is_compact(encoder.count, encoder.doc_count)
+    compact: bint = is_compact(encoder.count, encoder.doc_count)
     out.reserve(16 + 16 * cast(size_t, encoder.count) * compact)
     writer: BitWriter = begin_bits(out, 0)
     _put_golomb(address(writer), encoder.count - 1, 0)
@@ -155,7 +152,7 @@ def _rest(reader: ListReader) -> Reader:
 def compact_count(data: Text, doc_count: u32) -> size_t:
     """The number of postings if the list is compact, or 0."""
     count: u64 = _read_header(data).count
-    return count if count <= doc_count and _is_compact(count, doc_count) else 0
+    return count if count <= doc_count and is_compact(count, doc_count) else 0
 
 
 def unfold_list(owner: object, data: Text, encoder: Encoder) -> PostingList:

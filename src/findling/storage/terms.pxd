@@ -36,7 +36,10 @@ cdef class FieldIndex:
     cdef size_t unfolded_bytes
 
     cdef Encoder new_encoder(self, size_t room)
-    cdef int load(self, size_t number, Encoder encoder) except -1 nogil
+    cdef int _load(self, size_t number, Encoder encoder) except -1 nogil
+    cdef int _keep(self, size_t number, PostingList table, size_t count) except -1
+    cdef PostingList stem_postings(self, size_t stem)
+    cdef PostingList unite(self, list numbers, list others)
     cdef int _bytes(self, size_t number, Text* out) except -1 nogil
     cdef PostingList _unfold(self, size_t number, Text data, size_t count)
     cpdef PostingList postings(self, size_t number)

@@ -4,12 +4,12 @@ import cython
 from cython import address, size_t
 from cython.cimports.findling.native.machine import ONE, i64
 from cython.cimports.findling.native.strings import Text, text_of
-from cython.cimports.findling.storage.encoder import Encoder, new_encoder
+from cython.cimports.findling.storage.encoder import Encoder, Tally, new_encoder
 from cython.cimports.findling.storage.lexicon import Lexicon
 from cython.cimports.findling.storage.lists import compact_count, load_list, open_list, unfold_list
 from cython.cimports.findling.storage.mapped import Column, MappedFile
 from cython.cimports.findling.storage.packed import BLOCK, BLOCK_BITS
-from cython.cimports.findling.storage.postings import PostingList
+from cython.cimports.findling.storage.postings import PostingList, hold_list, load_table
 from cython.cimports.findling.storage.term_list import TermList
 
 MOST_UNFOLDED = cython.declare(size_t, 2 << 20)  # bytes, for one field of one segment.
@@ -99,17 +99,60 @@ class FieldIndex:
         return opened
 
     def _unfold(self, number: size_t, data: Text, count: size_t) -> PostingList:
-        """A compact list is searched through a table in memory, which is kept for a while."""
+        """A compact list is searched through a table in memory."""
         found: PostingList = self.unfolded.get(number)
         if found is None:
-            if self.unfolded_bytes > MOST_UNFOLDED:
-                self.unfolded, self.unfolded_bytes = {}, 0
             found = unfold_list(self.words.file, data, self.new_encoder(count))
-            self.unfolded[number] = found
-            self.unfolded_bytes += 600 + 5 * count
+            self._keep(number, found, count)
         return found
 
-    def load(self, number: size_t, encoder: Encoder) -> cython.int:
+    def _keep(self, number: size_t, table: PostingList | None, count: size_t) -> cython.int:
+        """Keep a table of so many postings for a while."""
+        if self.unfolded_bytes > MOST_UNFOLDED:
+            self.unfolded, self.unfolded_bytes = {}, 0
+        self.unfolded[number] = table
+        self.unfolded_bytes += 600 + 5 * count
+        return 0
+
+    def stem_postings(self, stem: size_t) -> PostingList:
+        """The union of a stem's forms, or None. Small segments do not store it."""
+        number: size_t = self.words.terms.count + stem
+        found: PostingList = self.unfolded.get(number)
+        if found is None:
+            lists: list = self.stem_lists(stem)
+            found = self.unite(lists, None)
+            if len(lists) > 1 and found is not None:
+                self._keep(number, found, found.postings.count)
+        return found
+
+    def unite(self, numbers: list, others: list | None) -> PostingList:
+        """The union of the lists with these numbers and of the others, or None if it is empty.
+
+        The numbered lists' frequencies add up. The others spell out what those may hold as one
+        word, so of the two frequencies the higher counts. A union has no positions.
+        """
+        if not others and len(numbers) <= 1:
+            return self.postings(numbers[0]) if numbers else None
+        encoder: Encoder
+        tally: Tally
+        if self.spare_tools:
+            encoder, tally = self.spare_tools.pop()
+        else:
+            encoder, tally = self.new_encoder(self.doc_count), Tally(self.doc_count)
+        for number in numbers:
+            self._load(number, encoder)
+            tally.take(encoder, False)
+        other: PostingList
+        for other in others or ():
+            load_table(address(other.postings), encoder)
+            tally.take(encoder, True)
+        with cython.nogil:
+            tally.give(encoder)
+        union: PostingList = hold_list(encoder, False) if encoder.count else None
+        self.spare_tools.append((encoder, tally))
+        return union
+
+    def _load(self, number: size_t, encoder: Encoder) -> cython.int:
         """Put a list's documents and frequencies in an encoder with room for every document."""
         data: Text
         self._bytes(number, address(data))
@@ -130,7 +173,7 @@ class FieldIndex:
         return None if number < 0 else self.postings(number)
 
     def stem_lists(self, stem: size_t) -> list:
-        """The number of the list that unites a stem's forms, or of its only form; or none."""
+        """The number of the list that unites a stem's forms, or else those of its forms."""
         number: size_t = self.words.terms.count + stem
         if self.has_list(number):
             return [number]
