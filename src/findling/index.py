@@ -272,12 +272,10 @@ class Index:
         return self._directory.snapshot().find(id) is not None
 
     def get(self, id: str) -> Document | None:
-        snapshot = self._directory.snapshot()
-        key = snapshot.find(id)
-        if key is None:
-            return None
-        segment, doc = snapshot.locate(key)
-        return segment.document(doc)
+        for segment in self._directory.snapshot().segments:
+            if (doc := segment.find(id)) is not None:
+                return segment.document(doc)
+        return None
 
     def documents(self, source: str | None = None) -> Iterator[Document]:
         for segment in self._directory.snapshot().segments:

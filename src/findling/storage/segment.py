@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 RANK_UNIT = 1e-6  # Link ranks are stored as multiples of this.
 _REMEMBERED_SETS = 64
+_USUAL_HEADER = MAX_HEADER + 256  # bytes that are read in the hope of needing no more.
 
 
 class TermFile:
@@ -76,8 +77,10 @@ class SegmentFiles(TermFile):
         """A document's header, and where in the stream its text lies."""
         start, end = self.record_starts[doc], self.record_starts[doc + 1]
         try:
-            text = start + measure(self._read(start, min(start + MAX_HEADER, end)))[0]
-            return decode_header(self._read(start, text)), range(text, end)
+            data = self._read(start, min(start + _USUAL_HEADER, end))
+            size = measure(data)[0]
+            data = data[:size] if size <= len(data) else self._read(start, start + size)
+            return decode_header(data), range(start + size, end)
         except ValueError as error:
             raise DamagedIndexError(self.store.path, str(error)) from error
 
