@@ -211,7 +211,9 @@ class Index:
         else:
             plan, _ = self._searcher.plan(snapshot, query, "best", True, False)
         segment, doc = snapshot.locate(_key_of(snapshot, id))
-        return Highlighter(plan).highlights(segment, doc, segment.document(doc).text)
+        return Highlighter(plan, [(segment, doc)]).highlights(
+            segment, doc, segment.document(doc).text
+        )
 
     def related(self, id: str, limit: int = 10) -> Results:
         """Documents like this one, blended with those that were opened soon after it."""

@@ -70,3 +70,11 @@ def test_results_convert_to_records_and_a_data_frame():
         assert [record["id"] for record in results.to_records()] == ["a", "b"]
         assert results.to_dataframe()["score"].tolist() == [hit.score for hit in results]
         assert "snippet" in index.search("absent").to_dataframe().columns
+
+
+def test_a_prefix_with_many_forms_is_marked_in_every_hit(holding):
+    words = [f"pre{first}{second}" for first in "abcdefgh" for second in "klmnop"]
+    index = holding(*(Document(word, f"only {word} fix") for word in words))
+    for hit in index.search("pre* fix", 5, offset=20):
+        assert [hit.snippet[start:end] for start, end in hit.highlights] == [hit.id, "fix"]
+        assert "words close together" in index.explain(hit.id, "pre* fix").parts

@@ -8,7 +8,7 @@ cdef enum:
 
 @cython.final
 cdef class Closeness:
-    cdef list words, found
+    cdef list words, found, docs
     cdef FieldIndex field
 
     cdef int count(self, u32 doc, u64 pairs, u32_p meetings) except -1

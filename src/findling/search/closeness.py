@@ -16,8 +16,10 @@ MOST_READ = cython.declare(u64, 256)  # Occurrences of each spelling that are re
 class Closeness:
     """Positions are dear, so a word's are read only where its neighbour is in the text too."""
 
-    def __cinit__(self, words: list, field: FieldIndex):
-        self.words, self.field, self.found = words, field, [None] * len(words)
+    def __cinit__(self, words: list, field: FieldIndex, docs: list):
+        """`docs` are those that will be asked about."""
+        self.words, self.field, self.docs = words, field, docs
+        self.found = [None] * len(words)
 
     def count(self, doc: u32, pairs: u64, meetings: u32_p) -> cython.int:
         """Bit n of `pairs` asks for `meetings[n]`: how often word n meets the next."""
@@ -33,7 +35,7 @@ class Closeness:
     def _load(self, word: size_t, doc: u32) -> Occurrences:
         found: Occurrences = self.found[word]
         if found is None:
-            matchers: list = cast(Concept, self.words[word]).matchers(self.field)
+            matchers: list = cast(Concept, self.words[word]).matchers(self.field, self.docs)
             found = self.found[word] = Occurrences([matchers])
         found.load(doc, MOST_READ)
         return found

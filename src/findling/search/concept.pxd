@@ -17,7 +17,7 @@ cdef class Concept:
 
     cpdef PostingList postings(self, FieldIndex field)
     cpdef list forms(self, TermIndex words)
-    cpdef list matchers(self, FieldIndex field)
+    cpdef list matchers(self, FieldIndex field, list docs)
     cdef object _resolve(self, TermIndex words)
     cdef object _look_up(self, TermIndex words)
     cdef bint _inflects(self, Word word) noexcept

@@ -7,11 +7,14 @@ from cython.cimports.findling.native.strings import Text, text_of
 from cython.cimports.findling.query.nodes import Match, Word
 from cython.cimports.findling.search.combining import phrase_postings
 from cython.cimports.findling.search.phrase import match_phrase
+from cython.cimports.findling.storage.docset import DocSet
 from cython.cimports.findling.storage.postings import PostingList
 from cython.cimports.findling.storage.terms import FieldIndex, TermIndex
 from cython.cimports.libc.string import memcpy
 
 from findling.search.fuzzy import allowed_edits, similar_terms
+
+MANY_FORMS = cython.declare(cython.Py_ssize_t, 16)  # A prefix may have tens of thousands.
 
 
 def new_concept(spellings: tuple, stemmers: list) -> Concept:
@@ -64,9 +67,12 @@ class Concept:
         terms = self._resolve(words)
         return words.forms(terms) if type(terms) is int else terms
 
-    def matchers(self, field: FieldIndex) -> list:
-        """One for each spelling that the field has, to find its positions."""
-        found = [match_phrase([field.postings(n)], None, 0) for n in self.forms(field.words)]
+    def matchers(self, field: FieldIndex, docs: list) -> list:
+        """One for each spelling that these documents may have, to find its positions."""
+        forms: list = self.forms(field.words)
+        if len(forms) > MANY_FORMS:
+            forms = field.worth_opening(forms, _set_of(docs, field.doc_count))
+        found = [match_phrase([field.postings(number)], None, 0) for number in forms]
         return [matcher for matcher in found if matcher is not None] + self._chain_matchers(field)
 
     def _chain_matchers(self, field: FieldIndex) -> list:
@@ -141,6 +147,14 @@ def _wider(words: TermIndex, known: i64, stem: i64, numbers: list) -> i64:
         known, stem = stem, known
     numbers += words.forms(stem)
     return known
+
+
+@cython.cfunc
+def _set_of(docs: list, doc_count: size_t) -> DocSet:
+    found: DocSet = DocSet(doc_count)
+    for doc in docs:
+        found.insert(doc)
+    return found
 
 
 @cython.cfunc

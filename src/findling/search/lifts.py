@@ -191,12 +191,13 @@ class Lifts:
         self, content: FieldIndex, words: list, weights: cython.p_double, batch: Batches
     ) -> cython.int:
         """Each two neighbours in the query score as a word, once for each time that they meet."""
-        closeness: Closeness = Closeness.__new__(Closeness, words, content)
-        meetings: u32[MOST_WORDS]
         i: size_t
+        docs: list = [batch.docs[i] for i in range(batch.size) if _pairs(batch.hits + i)]
+        closeness: Closeness = Closeness.__new__(Closeness, words, content, docs)
+        meetings: u32[MOST_WORDS]
         for i in range(batch.size):
             hit: Hits = batch.hits + i
-            pairs: u64 = hit.in_content & hit.in_content >> 1
+            pairs: u64 = _pairs(hit)
             closeness.count(batch.docs[i], pairs, meetings)
             while pairs:
                 word: size_t = trailing_zeros(pairs)
@@ -254,6 +255,13 @@ def _admit(batch: Batches, entry: Entry) -> cython.void:
     memset(batch.hits + batch.size, 0, cython.sizeof(Hit))
     batch.docs[batch.size], batch.hits[batch.size].score = cast(u32, entry.key), entry.score
     batch.size += 1
+
+
+@cfunc
+@exceptval(check=False)
+def _pairs(hit: Hits) -> u64:
+    """A bit for each word that the content holds together with the next."""
+    return hit.in_content & hit.in_content >> 1
 
 
 @cfunc

@@ -58,7 +58,7 @@ class Results(Sequence["Hit"]):
 
     @lazy
     def hits(self) -> list["Hit"]:
-        details = _Details(self._matches, self._plan, self.find_passage)
+        details = _Details(self)
         return [Hit(details, score, key) for score, key in self._ranking]
 
     @property
@@ -109,14 +109,15 @@ class Results(Sequence["Hit"]):
 class _Details:
     """What the hits share. They do not refer to their Results, which would make a cycle."""
 
-    def __init__(
-        self, matches: Matches, plan: Plan | None, find_passage: Callable[[int], Span | None] | None
-    ) -> None:
-        self.matches, self.plan, self.find_passage = matches, plan, find_passage
+    def __init__(self, results: Results) -> None:
+        self._ranking, self.matches, self.plan = results._ranking, results._matches, results._plan
+        self.find_passage = results.find_passage
 
     @lazy
     def highlighter(self) -> Highlighter:
-        return Highlighter(self.plan)
+        return Highlighter(
+            self.plan, [self.matches.snapshot.locate(key) for _, key in self._ranking]
+        )
 
 
 class Hit:

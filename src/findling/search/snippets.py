@@ -26,8 +26,9 @@ class Snippet(NamedTuple):
 
 
 class Highlighter:
-    def __init__(self, plan: Plan | None) -> None:
-        self._plan = plan
+    def __init__(self, plan: Plan | None, documents: list[tuple[Segment, int]]) -> None:
+        """It serves only these documents."""
+        self._plan, self._documents = plan, documents
         self._occurrences: dict[str, Occurrences] = {}
         self._lock = Lock()
         self._nodes = _visible(plan.tree) if plan else []
@@ -80,17 +81,18 @@ class Highlighter:
     def _in(self, segment: Segment) -> Occurrences:
         if segment.name not in self._occurrences:
             field = segment.fields.get("content")
-            words = [self._matchers(node, field) for node in self._nodes] if field else []
+            docs = [doc for home, doc in self._documents if home is segment]
+            words = [self._matchers(node, field, docs) for node in self._nodes] if field else []
             self._occurrences[segment.name] = Occurrences(words)
         return self._occurrences[segment.name]
 
-    def _matchers(self, node: Word | Phrase, field: FieldIndex) -> list[object]:
+    def _matchers(self, node: Word | Phrase, field: FieldIndex, docs: list[int]) -> list[object]:
         assert self._plan is not None
         if isinstance(node, Word):
-            return list(self._plan.concept_of(node).matchers(field))
+            return self._plan.concept_of(node).matchers(field, docs)
         if node.slop:
             words = {word.key: word for word in node.words}.values()
-            return [one for word in words for one in self._matchers(word, field)]
+            return [one for word in words for one in self._matchers(word, field, docs)]
         matcher = self._plan.matcher(node, field)
         return [] if matcher is None else [matcher]
 

@@ -1,6 +1,7 @@
 cimport cython
 from findling.native.machine cimport *
 from findling.native.strings cimport Text
+from findling.storage.docset cimport DocSet
 from findling.storage.encoder cimport Encoder
 from findling.storage.lexicon cimport Lexicon
 from findling.storage.mapped cimport Column, MappedFile
@@ -38,6 +39,8 @@ cdef class FieldIndex:
     cdef Encoder new_encoder(self, size_t room)
     cdef int _load(self, size_t number, Encoder encoder) except -1 nogil
     cdef int _keep(self, size_t number, PostingList table, size_t count) except -1
+    cdef list worth_opening(self, list numbers, DocSet docs)
+    cdef tuple _borrow_tools(self)
     cdef PostingList stem_postings(self, size_t stem)
     cdef PostingList unite(self, list numbers, list others)
     cdef int _bytes(self, size_t number, Text* out) except -1 nogil

@@ -4,6 +4,7 @@ import cython
 from cython import address, size_t
 from cython.cimports.findling.native.machine import ONE, i64
 from cython.cimports.findling.native.strings import Text, text_of
+from cython.cimports.findling.storage.docset import DocSet
 from cython.cimports.findling.storage.encoder import Encoder, Tally, new_encoder
 from cython.cimports.findling.storage.lexicon import Lexicon
 from cython.cimports.findling.storage.lists import compact_count, load_list, open_list, unfold_list
@@ -135,10 +136,7 @@ class FieldIndex:
             return self.postings(numbers[0]) if numbers else None
         encoder: Encoder
         tally: Tally
-        if self.spare_tools:
-            encoder, tally = self.spare_tools.pop()
-        else:
-            encoder, tally = self.new_encoder(self.doc_count), Tally(self.doc_count)
+        encoder, tally = self._borrow_tools()
         for number in numbers:
             self._load(number, encoder)
             tally.take(encoder, False)
@@ -151,6 +149,27 @@ class FieldIndex:
         union: PostingList = hold_list(encoder, False) if encoder.count else None
         self.spare_tools.append((encoder, tally))
         return union
+
+    def worth_opening(self, numbers: list, docs: DocSet) -> list:
+        """Leave out the compact lists that have none of these documents, without unfolding any."""
+        kept: list = []
+        data: Text
+        encoder, tally = self._borrow_tools()
+        for number in numbers:
+            self._bytes(number, address(data))
+            if data.size and compact_count(data, self.doc_count):
+                self._load(number, encoder)
+                if not _has_any(encoder, docs):
+                    continue
+            kept.append(number)
+        self.spare_tools.append((encoder, tally))
+        return kept
+
+    def _borrow_tools(self) -> tuple:
+        """An encoder and a tally with room for every document, which are dear to make."""
+        if self.spare_tools:
+            return self.spare_tools.pop()
+        return self.new_encoder(self.doc_count), Tally(self.doc_count)
 
     def _load(self, number: size_t, encoder: Encoder) -> cython.int:
         """Put a list's documents and frequencies in an encoder with room for every document."""
@@ -202,3 +221,13 @@ class FieldIndex:
             found: PostingList = self.postings(number)
             if found is not None and not found.is_ordered():
                 self.words.file.fail("a posting list is out of order")
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _has_any(encoder: Encoder, docs: DocSet) -> cython.bint:
+    i: size_t
+    for i in range(encoder.count):
+        if docs.holds(encoder.docs[i]):
+            return True
+    return False
