@@ -39,11 +39,15 @@ PAGES = cython.declare(u8[256], [_LEADS.find(byte) + 1 for byte in range(256)])
 BEGINS_WORD = cython.declare(
     u8[256], [not (bytes([byte]).isalpha() or 0x80 <= byte < 0xF5) for byte in range(256)]
 )
-FIRST_CODE = cython.declare(size_t, 512)
+# Common words get second bytes that are common anyway, as zstd has one Huffman code for all.
+_SECONDS = dict.fromkeys([*b" etaoinsr", *_LEADS[1:], *range(97, 127), *range(256)])
+SECONDS = cython.declare(u8[256], list(_SECONDS))
+WORD_LEADS = cython.declare(size_t, len(_LEADS) - 1)
+MOST_WORDS = cython.declare(size_t, 256 * WORD_LEADS)
 CODES = cython.declare(size_t, 256 * (len(_LEADS) + 1))
 BLOCK = MAX_BLOCK
 MAX_CODES = 2 * (PIECES + MAX_BLOCK)  # bytes
-MAX_LISTING = (CODES - FIRST_CODE) * (LONGEST + 1)  # bytes
+MAX_LISTING = MOST_WORDS * (LONGEST + 1)  # bytes
 
 # These mask the first n of 16 bytes.
 HEADS = cython.declare(u64[16], [(1 << 8 * min(n, 8)) - 1 for n in range(16)])
@@ -69,7 +73,7 @@ def choose_words(sample: cython.const[u8][::1]) -> bytes:
     ]
     ranking.sort(reverse=True)
     listing: Buffer = Buffer()
-    for entry in ranking[: CODES - FIRST_CODE]:
+    for entry in ranking[:MOST_WORDS]:
         slot = cast(u32, cast(u64, entry))
         listing.extend(1)[0] = _size(words[slot])
         listing.append(words + slot, _size(words[slot]))
@@ -112,18 +116,18 @@ class Shorthand:
 
     def __init__(self, listing: bytes) -> None:
         self.table = Buffer()
-        table: Words = cast(Words, self.table.zeros(FIRST_CODE * cython.sizeof(Word)))
+        table: Words = cast(Words, self.table.zeros(CODES * cython.sizeof(Word)))
         byte: size_t
         for byte in range(256):
             table[byte] = Word(byte, cast(u64, not PAGES[byte]) << 56)
             table[256 + byte] = Word(byte, ONE << 56)
         text: Buffer = _padded(listing)
         at: size_t = 0
-        while at < text.size:
+        while at < text.size and self.count < MOST_WORDS:
             word: Word = _word(text.data + at + 1, text.data[at])
-            self.table.append(cython.address(word), cython.sizeof(Word))
+            table[_code(self.count)] = word
+            self.count += 1
             at += 1 + _size(word)
-        self.count = min(self.table.size // cython.sizeof(Word), CODES)
 
     def abbreviate(self, block: cython.const[u8][::1]) -> bytes:
         """The codes for up to PIECES pieces, after the number of bytes that each piece took."""
@@ -159,12 +163,20 @@ class Shorthand:
 @cfunc
 def _index_codes(shorthand: Shorthand):
     table: Words = cast(Words, shorthand.table.data)
-    shorthand.slot_bits = _slot_bits(64 * (shorthand.count - FIRST_CODE))
+    shorthand.slot_bits = _slot_bits(64 * shorthand.count)
     shorthand.slots = Buffer()
     slots: cython.p_ushort = cast(cython.p_ushort, shorthand.slots.zeros(2 << shorthand.slot_bits))
-    code: size_t
-    for code in reversed(range(FIRST_CODE, shorthand.count)):
-        slots[_slot(table[code], shorthand.slot_bits)] = code
+    rank: size_t
+    for rank in reversed(range(shorthand.count)):
+        slots[_slot(table[_code(rank)], shorthand.slot_bits)] = _code(rank)
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _code(rank: size_t) -> size_t:
+    """A word's place in the table."""
+    return (2 + rank % WORD_LEADS) << 8 | SECONDS[rank // WORD_LEADS]
 
 
 @cfunc
@@ -200,11 +212,10 @@ def _abbreviate(shorthand: Shorthand, piece: Text, start: u8_p) -> size_t:
 def _expand(shorthand: Shorthand, at: u8_p, end: u8_p, out: u8_p, wanted: size_t) -> size_t:
     """Every byte writes a word: a lead writes an empty one, and turns the page for the next."""
     table: Words = cast(Words, shorthand.table.data)
-    last: size_t = shorthand.count - 1
     size: size_t = 0
     page: size_t = 0
     while at < end and size < wanted:
-        word: Word = table[min(page << 8 | at[0], last)]
+        word: Word = table[page << 8 | at[0]]
         page = PAGES[at[0]] & -cast(size_t, not page)
         store64(out + size, word.head)
         store64(out + size + 8, word.tail)
