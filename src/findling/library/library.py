@@ -1,4 +1,7 @@
-"""`Library`: an index that is kept in step with its sources."""
+"""`Library`: an index that is kept in step with its sources.
+
+What a run needs is imported when one begins, so that a look at the library starts quickly.
+"""
 
 from __future__ import annotations
 
@@ -10,20 +13,18 @@ from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Any, Self
 
-from findling import links
-from findling.errors import DamagedIndexError, FindlingError
-from findling.extract import Reason
+from findling.errors import DamagedIndexError
 from findling.index import Index
-from findling.library import registry, removal, running
+from findling.library import registry
+from findling.library.errors import RunError
 from findling.library.registry import Location, open_ledger
 from findling.library.reports import SourceStatus, Status, Why
-from findling.library.why import explain_presence, identify
 from findling.sources.ledger import Ledger
-from findling.sources.progress import Listener, Progress, Summary
-from findling.sources.run import Run
+from findling.sources.progress import Listener, Summary
 from findling.sources.source import LOCAL_KINDS, Kind, Skip, Source
 
 if TYPE_CHECKING:
+    from findling.links import Ranking
     from findling.search.results import Results
     from findling.storage.check import CheckReport
 
@@ -115,15 +116,17 @@ class Library:
         `rebuild` reads everything again; the old documents serve until they are replaced.
         Without `wait`, a source that another run has is passed over.
         """
+        from findling.library import running, upkeep
+
         with open_ledger(self.index) as ledger:
             if ledger.count_all_documents() > len(self.index):
                 running.mark_lost_documents(self.index, ledger)
             sources = [source for source in _select(ledger, locations) if source.kind in kinds]
         if not locations:
             sources = [one for one in sources if not (one.kind is Kind.RECORDS and one.updated)]
-        summary = self._update(sources, progress, stop, rebuild=rebuild, wait=wait)
+        summary = upkeep.update(self.index, sources, progress, stop, rebuild, wait)
         if locations and summary.errors:
-            raise running.RunError(summary)
+            raise RunError(summary)
         return summary
 
     def watch(
@@ -148,24 +151,20 @@ class Library:
         self, *locations: Location, progress: Listener | None = None, stop: Event | None = None
     ) -> Summary:
         """Forget sources, and wipe the documents that no other holds from the index's files."""
-        with Run(self.index, progress, stop) as run:
-            sources = [registry.find(run.ledger, location) for location in locations]
-            for group in running.leased(run, sources, wait=True):
-                for source in group:
-                    removal.remove(run, source)
-            run.summary.stopped = len(run.summary.sources) < len({one.number for one in sources})
-        run.report(Progress("wiping"))
-        links.refresh(self.index)
-        self.index.purge()
-        running.tidy(self.index, progress, run.stop)
-        return run.summary
+        from findling.library import upkeep
+
+        return upkeep.remove(self.index, locations, progress, stop)
 
     def embed(self, *, progress: Listener | None = None, stop: Event | None = None) -> int:
         """Turn on search by meaning, and compute the vectors that are missing."""
+        from findling.library import running
+
         return running.embed(self.index, progress, stop or Event())
 
     def check(self, repair: bool = False) -> CheckReport:
         """Check the index. What a repair loses, the next `update` reads again."""
+        from findling.library import running
+
         report = self.index.check(repair)
         if repair:
             registry.create_tables(self.index)
@@ -207,9 +206,13 @@ class Library:
 
     def identify(self, name: Location) -> str:
         """The id that a path or an address has, or would have, in the index."""
+        from findling.library.why import identify
+
         return identify(self.index, name)
 
     def why(self, name: Location, query: str | None = None, rank: str = "best") -> Why:
+        from findling.library.why import explain_presence
+
         with open_ledger(self.index) as ledger:
             why = explain_presence(self.index, ledger, self.identify(name))
         if query is not None and why.found_by_name:
@@ -221,11 +224,15 @@ class Library:
         damping: float | None = None,
         iterations: int | None = None,
         tolerance: float | None = None,
-    ) -> links.Ranking:
-        return links.rank_pages(self.index, damping, iterations, tolerance)
+    ) -> Ranking:
+        from findling.links import rank_pages
+
+        return rank_pages(self.index, damping, iterations, tolerance)
 
     def local_file(self, id: str) -> Path | None:
         """The file with this id, if a folder or file source indexed it and it is no private key."""
+        from findling.extract import Reason
+
         with open_ledger(self.index) as ledger:
             for source in ledger.holders(id):
                 if source.kind in LOCAL_KINDS and id in ledger.held(source, id):
@@ -243,39 +250,9 @@ class Library:
     def _take_in(
         self, sources: Sequence[Source], progress: Listener | None, stop: Event | None
     ) -> Summary:
-        """A source that has never yielded anything and fails now is a slip, and is not kept."""
-        try:
-            summary = self._update(sources, progress, stop)
-        except FindlingError:
-            self._forget_barren([one for one in sources if one.kind is Kind.RECORDS])
-            raise
-        if summary.errors:
-            gone = self._forget_barren([one for one in sources if one.location in summary.errors])
-            summary.sources = [location for location in summary.sources if location not in gone]
-            raise running.RunError(summary)
-        return summary
+        from findling.library import upkeep
 
-    def _forget_barren(self, sources: Sequence[Source]) -> list[str]:
-        with Run(self.index) as run:
-            for group in running.leased(run, sources, wait=False):
-                for source in group:
-                    if not source.updated and not run.ledger.count_documents(source):
-                        removal.remove(run, source)
-        return run.summary.sources
-
-    def _update(
-        self,
-        sources: Sequence[Source],
-        progress: Listener | None,
-        stop: Event | None,
-        rebuild: bool = False,
-        wait: bool = True,
-    ) -> Summary:
-        with Run(self.index, progress, stop) as run:
-            running.update(run, sources, rebuild, wait)
-            run.dismiss_workers()
-            running.tidy(self.index, progress, run.stop)
-            return running.complete(run.summary, run.ledger, run.stop)
+        return upkeep.take_in(self.index, sources, progress, stop)
 
 
 def _select(ledger: Ledger, locations: Sequence[Location]) -> list[Source]:

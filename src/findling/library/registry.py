@@ -10,15 +10,12 @@ from os import PathLike
 from typing import Any
 from urllib.parse import unquote
 
-from findling import links
 from findling.decoding import encode_string
 from findling.errors import StorageError, UsageError
 from findling.index import Index
-from findling.library import leases
 from findling.settings import load_settings
 from findling.sources import ledger as ledgers
 from findling.sources.folder.focus import is_within
-from findling.sources.folder.rules import Rules
 from findling.sources.ledger import Ledger
 from findling.sources.source import LOCAL_KINDS, Kind, Options, Source, SourceError
 
@@ -41,6 +38,9 @@ def create_tables(index: Index) -> None:
     with open_ledger(index) as ledger:
         db = ledger.db
         if not db.execute("SELECT 1 FROM sqlite_schema WHERE name = 'sources'").fetchone():
+            from findling import links
+            from findling.library import leases
+
             db.executescript(f"BEGIN IMMEDIATE; {ledgers.SCHEMA} {leases.SCHEMA}")
             links.create_tables(db)
             db.execute("COMMIT")
@@ -136,6 +136,8 @@ def _check(index: Index, location: str, kind: Kind, options: Options) -> None:
     if kind in LOCAL_KINDS and is_within(location, os.path.realpath(index.path)):
         raise UsageError(f"{location} is the index's own folder, or lies in it")
     if kind in LOCAL_KINDS:
+        from findling.sources.folder.rules import Rules
+
         Rules(location, options.over(index.settings), index.path)
     elif kind in (Kind.FEED_LIST, Kind.OPML):
         from findling.sources.web import read_feed_list

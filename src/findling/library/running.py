@@ -13,23 +13,11 @@ from findling.sources.folder import updating as folders
 from findling.sources.ledger import Ledger
 from findling.sources.progress import Listener, Progress, Summary
 from findling.sources.run import Run
-from findling.sources.source import LOCAL_KINDS, WEB_KINDS, Kind, Source, SourceError
+from findling.sources.source import LOCAL_KINDS, WEB_KINDS, Kind, Source
 from findling.sources.workers import share_memory
 from findling.storage.catalog import FILE_NAME
 
 RETRY_SECONDS = 0.2
-
-
-class RunError(SourceError):
-    """A named source could not be read at all. The others were indexed, as `summary` tells."""
-
-    def __init__(self, summary: Summary) -> None:
-        super().__init__(summary)
-        self.summary = summary
-
-    def __str__(self) -> str:
-        errors = self.summary.errors.items()
-        return "\n".join(f"Cannot read {location}: {cause}" for location, cause in errors)
 
 
 class _Stopped(Exception):

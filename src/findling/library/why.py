@@ -7,8 +7,6 @@ from findling.index import Index
 from findling.library.registry import URL, Location, canonical
 from findling.library.reports import Why
 from findling.sources.folder.focus import Focus, ancestors, is_within
-from findling.sources.folder.rules import Rules
-from findling.sources.folder.walk import LeftOut, walk
 from findling.sources.ledger import Ledger
 from findling.sources.source import Kind, Skip, Source
 
@@ -72,6 +70,9 @@ def _absence(index: Index, ledger: Ledger, id: str) -> Skip:
 
 def _exclusion(index: Index, source: Source, path: str) -> Skip | None:
     """Walk down to the path by today's rules, which also cover what no update has seen yet."""
+    from findling.sources.folder.rules import Rules
+    from findling.sources.folder.walk import LeftOut, walk
+
     rules = Rules(source.location, source.options.over(index.settings), index.path)
     for entry in walk(source.location, rules, Focus([path]).on_the_way):
         if isinstance(entry, LeftOut):

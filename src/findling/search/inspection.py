@@ -2,12 +2,13 @@
 
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from findling.search.plan import Plan
-from findling.search.scoring import bm25_idf
 from findling.storage.selection import count_labels, values_between
 from findling.storage.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from findling.search.plan import Plan
 
 
 class WordReport(NamedTuple):
@@ -30,7 +31,9 @@ class Statistics(NamedTuple):
     committed: datetime | None
 
 
-def report_word(word: str, plan: Plan) -> WordReport:
+def report_word(word: str, plan: "Plan") -> WordReport:
+    from findling.search.scoring import bm25_idf
+
     snapshot = plan.snapshot
     forms = set()
     counts: dict[str, int] = {}

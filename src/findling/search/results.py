@@ -11,7 +11,7 @@ from findling.search.lazy import lazy
 from findling.search.matches import Matches
 from findling.search.plan import Plan
 from findling.search.snippets import Highlighter, Snippet, Span
-from findling.storage.record import Header
+from findling.storage.segment import Header
 
 if TYPE_CHECKING:
     import pandas

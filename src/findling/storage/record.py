@@ -4,7 +4,7 @@ import json
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import cython
 from cython import address, bint, cast, cfunc, size_t
@@ -25,18 +25,6 @@ MAX_HEADER = 11 * 10  # bytes
 
 _ORIGIN = datetime.min.replace(tzinfo=UTC)
 _SECOND = timedelta(seconds=1)
-
-
-class Header(NamedTuple):
-    """What a hit shows of its document."""
-
-    title: str
-    name: str
-    type: str
-    date: datetime | None
-    source: str
-    pages: list[int]
-    """The byte of the text at which each begins."""
 
 
 @cache
@@ -149,13 +137,13 @@ def measure(header: bytes) -> tuple[int, int]:
     return record.size - record.text.size, record.size
 
 
-def decode_header(data: bytes) -> Header:
-    """From the bytes of a record up to its text."""
+def decode_header(data: bytes) -> tuple:
+    """The fields of a `Header`, from the bytes of a record up to its text."""
     record: Record
     is_read: bint = read_record(text_of(data), address(record))
     if not is_read or cast(size_t, len(data)) != record.size - record.text.size:
         raise ValueError("a record's header is malformed")
-    return Header(
+    return (
         _decode(record.title),
         _decode(record.name),
         _decode(record.type),

@@ -2,16 +2,17 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from findling.decoding import decode_string, encode_string
 from findling.errors import DamagedIndexError
 from findling.storage.docset import DocSet
 from findling.storage.lexicon import Lexicon
 from findling.storage.mapped import Column, MappedFile, Offsets
-from findling.storage.record import MAX_HEADER, Header, decode_header, decode_record, measure
+from findling.storage.record import MAX_HEADER, decode_header, decode_record, measure
 from findling.storage.shorthand import BLOCK
 from findling.storage.store import Store
 from findling.storage.terms import FieldIndex, TermIndex
@@ -22,6 +23,18 @@ if TYPE_CHECKING:
 RANK_UNIT = 1e-6  # Link ranks are stored as multiples of this.
 _REMEMBERED_SETS = 64
 _USUAL_HEADER = MAX_HEADER + 256  # bytes that are read in the hope of needing no more.
+
+
+class Header(NamedTuple):
+    """What a hit shows of its document."""
+
+    title: str
+    name: str
+    type: str
+    date: datetime | None
+    source: str
+    pages: list[int]
+    """The byte of the text at which each begins."""
 
 
 class TermFile:
@@ -80,7 +93,7 @@ class SegmentFiles(TermFile):
             data = self._read(start, min(start + _USUAL_HEADER, end))
             size = measure(data)[0]
             data = data[:size] if size <= len(data) else self._read(start, start + size)
-            return decode_header(data), range(start + size, end)
+            return Header(*decode_header(data)), range(start + size, end)
         except ValueError as error:
             raise DamagedIndexError(self.store.path, str(error)) from error
 
