@@ -96,6 +96,8 @@ class Cluster:
 
 
 class ClusterWorkers(Cluster):
+    """The cluster as a run's `Workers`. Drafts come back as bytes, and go into the workshop."""
+
     remote = True
 
     def __init__(self, workshop: Workshop, address: str) -> None:
@@ -150,8 +152,8 @@ class _Task:
     def __call__(self) -> Parcel:
         _check_version("A worker that joined later", __version__, self._version)
         scratch = distributed.get_worker().local_directory  # Dask sweeps it if the worker dies.
-        with tempfile.TemporaryDirectory(prefix="findling-", dir=scratch) as name:
-            folder = Path(name)
+        with tempfile.TemporaryDirectory(prefix="findling-", dir=scratch) as path:
+            folder = Path(path)
             workshop = replace(self._workshop, folder=folder)
             drafts, report = supervised(self._work, workshop, *self._args)
             names = [name for draft in drafts for name in draft.files]

@@ -4,6 +4,7 @@ The history is a database of its own, so that a click never waits for a commit.
 """
 
 import os
+import re
 import sqlite3
 import time
 from collections import Counter
@@ -104,8 +105,6 @@ class History:
         """For each word, in lower case, how many of the queries that led to a click hold it."""
         summary = self._current()
         if summary.words is None:
-            import re
-
             summary.words = Counter(
                 word
                 for query in self._totals("query")
@@ -127,9 +126,8 @@ class History:
                 distance = _FOLLOWERS
             elif distance < _FOLLOWERS:
                 distance += 1
-                weights[decode_string(opened)] = (
-                    weights.get(decode_string(opened), 0.0) + 1 / distance
-                )
+                follower = decode_string(opened)
+                weights[follower] = weights.get(follower, 0.0) + 1 / distance
             previous = moment
         return weights
 
@@ -149,11 +147,9 @@ class History:
         stamp = None
         # Most indexes have no history, and `access` says so without the cost of an exception.
         if self._enabled and os.access(self._path, os.F_OK):
-            try:
+            with suppress(FileNotFoundError):
                 status = os.stat(self._path)
                 stamp = (status.st_ino, status.st_mtime_ns)
-            except FileNotFoundError:
-                pass
         if stamp != self._summary.stamp:
             self._summary = _Summary(stamp)
         return self._summary

@@ -104,11 +104,11 @@ class _Run:
         self.progress(0, total)
         try:
             for passages, rows in batches:
-                pending, unfinished = (
-                    [*pending, rows],
-                    None if passages[-1].last else passages[-1].digest,
-                )
-                self.done += (finished := sum(passage.last for passage in passages))
+                tail = None if passages[-1].last else passages[-1].digest
+                # In one statement, so that Ctrl-C cannot leave the two at odds.
+                pending, unfinished = [*pending, rows], tail
+                finished = sum(passage.last for passage in passages)
+                self.done += finished
                 if finished and time.monotonic() - saved_at > _SAVE_SECONDS:
                     pending, saved_at = [self._save(pending, unfinished)], time.monotonic()
                 self.progress(self.done, total)

@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 _FEW_WORDS = re.compile(r"\s*(?:[^\s*~]{1,32}(?:\s+|$)){0,8}")
 _FEW_HITS = 50
-_SLOW_SECONDS = 0.1  # Well above the time slice that a busy machine may take from us.
+_SLOW_SECONDS = 0.1  # Well above the time slice that a busy machine may take away.
 _CAUTION = 20  # After a slow search, use threads for this many times as long as it took.
 
 

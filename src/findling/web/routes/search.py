@@ -8,7 +8,8 @@ from fastapi import APIRouter, Depends, Request, Response
 
 from findling.index import Index
 from findling.web.addresses import exact_parameter
-from findling.web.facets import PAGE_SIZE, Period, Search, facets, ways_on
+from findling.web.facets import facets, ways_on
+from findling.web.inquiry import PAGE_SIZE, Period, Search
 from findling.web.page import render
 from findling.web.responses import html
 from findling.web.site import PageNumber, site_of
