@@ -12,7 +12,7 @@ from typing import Self
 
 from aiohttp.abc import AbstractResolver
 
-from findling.fetch.backlog import Backlog
+from findling.fetch.budget import Budget
 from findling.fetch.host import Host, Wishes
 from findling.fetch.messages import Answer, FetchError, Moved, Refusal, Request, Response, size_of
 from findling.fetch.robots import Robots
@@ -44,7 +44,7 @@ class Fetcher:
     ) -> None:
         allow_many_open_files()
         self._limits = limits or Limits()
-        self._backlog = Backlog(memory)
+        self._budget = Budget(memory)
         self._inherited = wishes or {}
         self._hosts: dict[str, Host] = {}
         self._errands: defaultdict[Host, deque[_Errand]] = defaultdict(deque)
@@ -64,7 +64,7 @@ class Fetcher:
 
     def release(self, size: int) -> None:
         """Answers of this size in all have been dealt with."""
-        self._loop.call_soon_threadsafe(self._backlog.remove, size)
+        self._loop.call_soon_threadsafe(self._budget.remove, size)
 
     def wishes(self, host: str) -> Wishes:
         """What the host has asked of us. Call it when no request is under way."""
@@ -86,7 +86,7 @@ class Fetcher:
     async def _open(
         self, named: Collection[tuple[str, int]], resolver: AbstractResolver | None
     ) -> Transport:
-        return Transport(named, self._limits, self._backlog, resolver)
+        return Transport(named, self._limits, self._budget, resolver)
 
     async def _close(self) -> None:
         others = asyncio.all_tasks() - {asyncio.current_task()}
@@ -114,12 +114,12 @@ class Fetcher:
         self._runners[host] -= {asyncio.current_task()}
 
     async def _answer(self, host: Host, request: Request) -> Answer:
-        await self._backlog.room()
+        await self._budget.room()
         try:
             answer = await self._follow(host, request)
         except FetchError as error:
             return FetchError(error.reason, error.detail)  # Without the frames that it holds.
-        self._backlog.add(size_of(answer))
+        self._budget.add(size_of(answer))
         return answer
 
     async def _follow(self, host: Host, request: Request) -> Response | Moved:

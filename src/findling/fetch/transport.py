@@ -14,7 +14,7 @@ from yarl import URL
 
 from findling import __version__
 from findling.fetch import robots
-from findling.fetch.backlog import Backlog
+from findling.fetch.budget import Budget
 from findling.fetch.guard import Guard
 from findling.fetch.host import Host
 from findling.fetch.messages import FetchError, Refusal, Request, Response, Validators
@@ -63,10 +63,10 @@ class Transport:
         self,
         named: Collection[tuple[str, int]],
         limits: Limits,
-        backlog: Backlog,
+        budget: Budget,
         resolver: AbstractResolver | None,
     ) -> None:
-        self._backlog = backlog
+        self._budget = budget
         self._limits = limits
         resolver = resolver or aiohttp.ThreadedResolver()
         self._guard = Guard(resolver, named)
@@ -153,7 +153,7 @@ class Transport:
         left = (deadline.when() or 0) - clock()
         deadline.reschedule(None)
         async with self._large_bodies:
-            await self._backlog.room()
+            await self._budget.room()
             deadline.reschedule(clock() + left)
             pieces += await self._read(reply, limit - sum(map(len, pieces)))
         return b"".join(pieces)

@@ -20,7 +20,7 @@ from findling.fetch.urls import host_of
 from findling.sources.backlog import BATCH_SECONDS, Backlog, Batch
 from findling.sources.run import Run
 from findling.sources.web.crawl import Crawl
-from findling.sources.web.reading import backlog_bytes, crawl_round, judge, read_parcels
+from findling.sources.web.reading import crawl_round, fetch_budget, judge, read_parcels
 from findling.sources.web.spool import Fetched, Parcel, Spool
 from findling.sources.web.visit import Outcome, Visit
 
@@ -93,7 +93,7 @@ class Stream(Dispatcher):
 
     def __init__(self, run: Run, named: Collection[tuple[str, int]]) -> None:
         super().__init__(run, named)
-        self._fetcher = Fetcher(named, memory=backlog_bytes(run.settings))
+        self._fetcher = Fetcher(named, memory=fetch_budget(run.settings))
         self._requests: Counter[str] = Counter()
         self._request_count = 0
         self._arrived: list[Fetched] = []

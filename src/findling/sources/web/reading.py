@@ -62,13 +62,13 @@ def crawl_round(
     """Fetch and read on a cluster's worker, which has these hosts to itself meanwhile."""
     from findling.fetch.fetcher import Fetcher
 
-    with Fetcher(named, wishes, memory=backlog_bytes(settings)) as fetcher:
+    with Fetcher(named, wishes, memory=fetch_budget(settings)) as fetcher:
         drafts, outcomes = _read_batch(workshop, _fetch_all(fetcher, visits), settings)
         hosts = {host_of(visit.request.url) for visit in visits}
         return drafts, (outcomes, {host: fetcher.wishes(host) for host in hosts})
 
 
-def backlog_bytes(settings: Settings) -> int:
+def fetch_budget(settings: Settings) -> int:
     """The part of the memory budget for answers that wait to be read."""
     return (settings.memory_mb << 20) // 24
 

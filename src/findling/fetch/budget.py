@@ -3,8 +3,8 @@
 import asyncio
 
 
-class Backlog:
-    """The bytes that have been fetched and not yet read. It belongs to the fetcher's event loop."""
+class Budget:
+    """Bounds the bytes that are fetched and not yet read. It belongs to the fetcher's loop."""
 
     def __init__(self, limit: float) -> None:
         self._limit = limit
