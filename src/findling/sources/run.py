@@ -40,7 +40,7 @@ class Run(ExitStack):
         self._listener = progress
         self._merger = self.enter_context(ThreadPoolExecutor(1, "findling-merge"))
         self._merging: Future[None] | None = None
-        self._staff = self.enter_context(ExitStack())
+        self._worker_stack = self.enter_context(ExitStack())
 
     @cached_property
     def workers(self) -> Workers:
@@ -52,12 +52,12 @@ class Run(ExitStack):
             workers = ClusterWorkers(self.workshop, self.settings.cluster)
         else:
             workers = LocalWorkers(self.workshop, self.settings)
-        self._staff.callback(workers.close)
+        self._worker_stack.callback(workers.close)
         return workers
 
     def dismiss_workers(self) -> None:
         """Give their memory back, for the work that follows the reading."""
-        self._staff.close()
+        self._worker_stack.close()
 
     @contextmanager
     def commit(self) -> Iterator[Commit]:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Protocol
 
+from findling.extract.results import MEGABYTE
 from findling.platform import core_count
 from findling.settings import Settings
 
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     Work = Callable[..., tuple[list[Draft], Any]]
     """`work(workshop, *args)` gives drafts and a report. It must be safe to run it again."""
 
-MEGABYTE = 1 << 20
 PROCESS_BYTES = 64 * MEGABYTE
 """What a worker takes before it writes a segment: Python, the readers and one ordinary file."""
 LEAST_WRITER_BYTES = 16 * MEGABYTE

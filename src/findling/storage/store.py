@@ -26,7 +26,7 @@ _SAMPLE = 32 << 20  # The first bytes of the stream, by which the words are chos
 _SIZE = struct.Struct("<I")
 _OPTIONS: dict[int, int] = {
     zstd.CompressionParameter.compression_level: 3,
-    zstd.CompressionParameter.min_match: 4,  # Two codes.
+    zstd.CompressionParameter.min_match: 4,  # Bytes, or two of the shorthand's codes.
     zstd.CompressionParameter.checksum_flag: 1,
 }
 

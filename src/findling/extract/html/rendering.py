@@ -146,7 +146,8 @@ class Rendering:
             self._add_link(node)
         elif node.kind & HEADING and not node.holds & HEADING:
             self._add_label(self.titles, self.heading_start)
-        elif node.kind & TERM and not node.holds & (TERM | LINK_AWAY):  # A link is an index's.
+        elif node.kind & TERM and not node.holds & (TERM | LINK_AWAY):
+            # A term that links away is an entry in an index, and is defined elsewhere.
             self._add_label(self.terms, self.term_start)
         elif node.kind & LISTING:
             self.listings -= 1

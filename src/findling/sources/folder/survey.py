@@ -114,7 +114,8 @@ class Survey:
             commit.hold(self.source, name, (), stamp, [skip])
 
     def _set_offline(self, name: str, offline: bool, commit: Commit) -> None:
-        for source in _local_holders(commit, name) or [self.source]:  # None, if read in part.
+        # A container that was read only in part has no holder yet.
+        for source in _local_holders(commit, name) or [self.source]:
             commit.set_offline(source, name, offline)
 
     def _drop(self, name: str, commit: Commit) -> None:
