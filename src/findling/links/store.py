@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from xxhash import xxh3_64_intdigest
 
+from findling.batching import batches
 from findling.decoding import encode_string
 from findling.errors import DamagedIndexError
 from findling.storage import blobs, bulk
@@ -145,7 +146,7 @@ def discard_blocks(db: sqlite3.Connection, blocks: Sequence[int]) -> None:
 
 
 def _append(db: sqlite3.Connection, pages: Sequence[Outlinks]) -> None:
-    for run in blobs.cut(pages, _size, BLOCK_BYTES):
+    for run in batches(pages, _size, BLOCK_BYTES):
         _write(db, run)
 
 

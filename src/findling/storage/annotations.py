@@ -13,6 +13,7 @@ from pathlib import Path
 
 from xxhash import xxh3_64_intdigest
 
+from findling.batching import batches
 from findling.errors import DamagedIndexError
 from findling.storage import blobs, bulk
 from findling.storage.lexicon import Lexicon
@@ -37,7 +38,7 @@ def set_links(db: sqlite3.Connection, pages: Iterable[tuple[bytes, float, bytes]
     db.execute("DELETE FROM anchors")
     db.execute("DELETE FROM annotations WHERE NOT offline")
     db.execute("UPDATE annotations SET rank = 0, block = 0, place = 0")
-    runs = blobs.cut(pages, lambda page: _ROW_BYTES + len(page[2]), BLOCK_BYTES)
+    runs = batches(pages, lambda page: _ROW_BYTES + len(page[2]), BLOCK_BYTES)
     for block, run in enumerate(runs, 1):
         texts = blobs.pack([lines for _, _, lines in run])
         db.execute("INSERT INTO anchors VALUES (?, ?)", (block, texts))

@@ -1,31 +1,15 @@
 """Lists of byte strings as blobs in the catalog. Compressed together, they share what repeats."""
 
 from array import array
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import TypeVar
 
 from findling.errors import DamagedIndexError
 from findling.storage.catalog import FILE_NAME
 from findling.storage.store import compress, decompress
 
 _MOST_BYTES = 1 << 32
-
-T = TypeVar("T")
-
-
-def cut(rows: Iterable[T], size_of: Callable[[T], int], limit: int) -> Iterator[list[T]]:
-    """The rows in runs, each ending with the row that makes its size reach the limit."""
-    run, size = [], 0
-    for row in rows:
-        run.append(row)
-        size += size_of(row)
-        if size >= limit:
-            yield run
-            run, size = [], 0
-    if run:
-        yield run
 
 
 def pack(strings: Sequence[bytes]) -> bytes:

@@ -11,6 +11,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+from findling.batching import batches
 from findling.errors import StorageError
 from findling.fetch.messages import Answer, size_of
 from findling.sources.backlog import weigh
@@ -41,15 +42,7 @@ class Spool:
         self._paths = (folder / f"{number}.answers" for number in count())
 
     def pack(self, answers: Iterable[Fetched]) -> Iterator[Parcel]:
-        group, weight = [], 0
-        for visit, answer in answers:
-            group.append((visit, answer))
-            weight += weigh(size_of(answer))
-            if weight >= _PARCEL_WEIGHT:
-                yield self._write(group, weight)
-                group, weight = [], 0
-        if group:
-            yield self._write(group, weight)
+        return map(self._write, batches(answers, _weight_of, _PARCEL_WEIGHT))
 
     def discard(self, parcels: Iterable[Parcel]) -> None:
         for parcel in parcels:
@@ -57,12 +50,16 @@ class Spool:
                 parcel.path.unlink()
             self.size -= parcel.size
 
-    def _write(self, answers: list[Fetched], weight: int) -> Parcel:
+    def _write(self, answers: list[Fetched]) -> Parcel:
         path = next(self._paths)
         with _explaining_errors(path), open(path, "wb") as file:
             pickle.dump(answers, file, pickle.HIGHEST_PROTOCOL)
             self.size += file.tell()
-            return Parcel(path, file.tell(), weight)
+            return Parcel(path, file.tell(), sum(map(_weight_of, answers)))
+
+
+def _weight_of(fetched: Fetched) -> int:
+    return weigh(size_of(fetched[1]))
 
 
 @contextmanager
