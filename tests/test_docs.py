@@ -46,7 +46,7 @@ def test_python_examples_run(home, page, number, shown):
 
 def test_the_readme_commands_find_a_local_file(home):
     add, search, _serve = re.findall(r"^\$ findling (.*)", blocks("README.md", "console")[0], re.M)
-    python("-m", "findling", *shlex.split(add)[:2])  # The other sources are not on this machine.
+    python("-m", "findling", *shlex.split(add, comments=True))
     assert "a.txt" in python("-m", "findling", *shlex.split(search)).stdout
 
 
@@ -55,6 +55,13 @@ def test_links_lead_to_files(page):
     prose = re.sub(r"```.*?```|`.*?`", "", page.read_text("utf-8"), flags=re.DOTALL)
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_architecture_names_only_modules_that_exist():
+    names = re.findall(r"`([\w/]+\.py)`", (ROOT / "ARCHITECTURE.md").read_text("utf-8"))
+    folders = [ROOT, ROOT / "src" / "findling", ROOT / "src" / "findling" / "storage"]
+    assert names
+    assert [name for name in names if not any((one / name).exists() for one in folders)] == []
 
 
 def test_every_setting_is_documented_with_its_default():
