@@ -11,10 +11,10 @@ from findling.extract.html.boilerplate import main_content
 from findling.extract.html.rendering import Rendering
 from findling.extract.html.tree import Tree
 
-BLOCKS = ["div", "p", "br", "li", "ul", "h1", "h2", "dl", "dt", "table", "tr", "nav", "main"]
+BLOCKS = ["div", "p", "br", "li", "ul", "h1", "h2", "dl", "dt", "table", "tr", "nav", "main", "xmp"]
 SET_APART = ["td", "img", "textarea", "button"]
 UNSEEN = ["script", "style", "iframe", "title", "template", "rt"]
-INLINE = ["a", "a", "b", "code", "span", "svg", "math", "o:p", "x<y", "xmp", "noscript", "input"]
+INLINE = ["a", "a", "b", "code", "span", "svg", "math", "o:p", "x<y", "noscript", "input"]
 ATTRIBUTES = [
     *("", "", " href=u", " href='v?a=1&amp;b=\"2\"#c'", " href=#top", " href=' é>\t '", " href"),
     *(" rel=NoFollow href=w", " class=sidebar", " class=entry-content", " role=main", " a\"b='/>'"),
@@ -98,9 +98,29 @@ def test_deep_nesting_loses_no_word_and_multiplies_none(level):
     assert sum(map(len, labels)) <= 2 * len(result.document.text)
 
 
-@pytest.mark.parametrize(("depth", "text"), [(500, "seen"), (520, "seen code")])
-def test_past_the_depth_limit_elements_lose_their_meaning_but_not_their_text(depth, text):
-    assert read_fragment("<div>" * depth + "seen <script>code</script>").text == text
+@pytest.mark.parametrize("depth", [100, 470, 490, 505, 520, 3000])
+@pytest.mark.parametrize("level", ["<font size=2>", "<div>", "<table><tr><td>", "<ul><li>"])
+def test_unclosed_tags_change_nothing_at_any_depth(level, depth):
+    post = """<h2>A &lt;b&gt; &amp; "c"</h2><p>one<p>t<b>w</b>o<script>if (a<b) code()</script>
+        <style>p {}</style><template><p>unused</template><noscript><p>three</p></noscript>
+        <table><tr><td>four<td>five</table>six</br>seven <a href='a"&amp;b'>a link<a name=n>!</a>
+        <nav><a href=menu>Menu</a></nav><svg><style/></svg><o:p>eight</o:p></body> nine"""
+    shallow, deep = (read_one(f"<title>T</title>{level * n}{post}", "a.html") for n in (1, depth))
+    assert deep.document.text == shallow.document.text
+    assert deep.document.text.split("\n")[1:5] == ["one", "two", "three", "four five"]
+    assert (deep.document.headings, deep.links) == (shallow.document.headings, shallow.links)
+    assert deep.document.title == "T"
+
+
+@pytest.mark.parametrize("wide", ["", "é", "“", "😀"])
+@pytest.mark.parametrize("gap", ["\f", "\v", "&#11;", "&#12;", "&#xB;", "&#Xc;"])
+def test_spaces_that_xml_cannot_hold_still_part_words(gap, wide):
+    assert read_fragment(f"{wide}a{gap}b").text == f"{wide}a b"
+
+
+@pytest.mark.parametrize("tag", ["dir", "hgroup", "listing", "search", "xmp"])
+def test_rare_blocks_part_words(tag):
+    assert read_fragment(f"a<{tag}>b</{tag}>c").text == "a\nb\nc"
 
 
 def test_huge_attributes():

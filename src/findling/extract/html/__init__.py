@@ -14,14 +14,17 @@ from findling.extract.html.boilerplate import main_content
 from findling.extract.html.head import read_head
 from findling.extract.html.rendering import Rendering
 from findling.extract.html.tree import Tree
+from findling.extract.html.utf8 import may_refer_to_space
 
 _AS_XML = turbohtml.Html(xml=True)
 _EMPTY_ELEMENT = re.compile(r"<(script|style|title|textarea|iframe|a)(?:\s[^<>]*+|/)(?<=/)>")
+_SPACE_REFERENCE = re.compile(r"&#(?:1[12]|x[bc]);", re.IGNORECASE)
+_TRUSTED_DEPTH = 480  # Not all of the parser's 512 open elements need lie within each other.
 
 
 def read_html(item: Item) -> Content:
-    document = _parse(decode_page(item.data(), item.content_type), is_xml=item.suffix == "xhtml")
-    tree = _body(document)
+    markup = decode_page(item.data(), item.content_type)
+    document, tree = _parse(markup, is_xml=item.suffix == "xhtml")
     main = Rendering(tree, main_content(tree))
     content = read_head(document)
     content.text, content.headings = main.text(), main.headings()
@@ -32,20 +35,27 @@ def read_html(item: Item) -> Content:
 
 def read_fragment(markup: str, is_xml: bool = False) -> Content:
     """Read HTML that has no menus to lose: a message, a chapter, rendered Markdown."""
-    whole = Rendering(_body(_parse(markup, is_xml)), [0])
+    whole = Rendering(_parse(markup, is_xml)[1], [0])
     return Content(whole.text(), whole.title(), whole.headings(), links=whole.links())
 
 
-def _parse(markup: str, is_xml: bool) -> turbohtml.Document:
+def _parse(markup: str, is_xml: bool) -> tuple[turbohtml.Document, Tree]:
     # XHTML's <script/> is empty, but to an HTML parser it holds the rest of the page.
     if is_xml or markup.startswith("<?xml"):
         markup = _EMPTY_ELEMENT.sub(_with_end_tag, markup)
     # XML cannot hold these spaces, and without them the words on either side would join.
     markup = markup.replace("\f", " ").replace("\v", " ")
+    if may_refer_to_space(markup):
+        markup = _SPACE_REFERENCE.sub(" ", markup)
     document = turbohtml.parse(markup, positions=False, allow_declarative_shadow_roots=False)
     for template in document.select("template"):  # No part of the page until a script uses it.
         template.extract()
-    return document
+    tree = _body(document)
+    if tree.greatest_depth > _TRUSTED_DEPTH:
+        from findling.extract.html.deep import as_xml
+
+        tree = Tree(as_xml(markup))
+    return document, tree
 
 
 def _with_end_tag(empty: re.Match[str]) -> str:

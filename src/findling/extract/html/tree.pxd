@@ -49,7 +49,8 @@ cdef class Tree:
     cdef Buffer markup, nodes, attributes
     cdef Node_p root
     cdef u8_p end, ampersand
-    cdef u32 open
+    cdef u32 open, depth
+    cdef readonly u32 greatest_depth
 
     cdef Text attribute(self, Node_p node, const char* name) noexcept
     cdef int _scan(self) except -1

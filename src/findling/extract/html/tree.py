@@ -17,9 +17,9 @@ _TAGS = {
     "script style iframe noembed noframes title rt rp": UNSEEN,
     "address article aside blockquote br caption center dd details dialog div dl dt": BLOCK,
     "fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hr legend li main": BLOCK,
-    "menu nav ol option p pre section summary table tr ul": BLOCK,
+    "listing plaintext xmp dir hgroup menu nav ol option p search section summary table tr ul": BLOCK,
     "td th button label select textarea img text": SET_APART,
-    "pre": LISTING,
+    "pre": BLOCK | LISTING,
     "h1 h2 h3 h4 h5 h6": HEADING,
     "h1": HEADLINE,
     "dt": TERM,
@@ -126,6 +126,8 @@ class Tree:
         name: Text = Text(at, _name_end(at) - at)
         node: Node_p = self._add(name, KINDS[_slot(name)])
         self.open += node.up
+        self.depth += 1
+        self.greatest_depth = max(self.greatest_depth, self.depth)
         at += name.size
         while at[0] == ord(" "):
             at = self._add_attribute(at + 1)
@@ -158,6 +160,7 @@ class Tree:
         node: Node_p = cast(Node_p, self.nodes.data) + self.open
         node.size = self.nodes.size // sizeof(Node) - self.open
         self.open -= node.up
+        self.depth -= 1
         _add_to_parent(node)
 
     def _find(self, at: u8_p, byte: u8) -> u8_p:

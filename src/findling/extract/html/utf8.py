@@ -6,12 +6,26 @@ from cython.cimports.cpython.unicode import PyUnicode_DATA, PyUnicode_DecodeUTF8
 from cython.cimports.findling.native.buffer import Buffer
 from cython.cimports.findling.native.machine import u8, u8_p
 from cython.cimports.findling.native.strings import Text
+from cython.cimports.libc.string import memchr
 
 STRETCH = cython.declare(size_t, 128)  # characters
 
 
 def string_of(text: Text) -> str:
     return PyUnicode_DecodeUTF8(cast(p_char, text.data), text.size, "replace") if text.size else ""
+
+
+def may_refer_to_space(markup: str) -> bool:
+    """Whether it may hold &#11; or &#12;. A regular expression takes ten times as long to say."""
+    width: size_t = PyUnicode_KIND(markup)
+    start: u8_p = cast(u8_p, PyUnicode_DATA(markup))
+    end: u8_p = start + width * max(len(markup) - len("#11;"), 0)
+    at: u8_p = start
+    while at := cast(u8_p, memchr(at, ord("&"), end - at)):
+        if at[width] == ord("#") and at[4 * width] == ord(";") and at[2 * width] in b"1xX":
+            return True
+        at += 1
+    return False
 
 
 def append_utf8(markup: Buffer, xml: str) -> cython.int:
