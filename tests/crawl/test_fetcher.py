@@ -1,6 +1,7 @@
 import asyncio
 import gzip
 import time
+import zlib
 from email.utils import formatdate
 
 import pytest
@@ -27,6 +28,44 @@ def test_it_says_who_it_is_and_takes_compression(serve):
     assert server.paths == ["/robots.txt", "/"]
     assert server.seen[1].headers["User-Agent"].startswith("Findling/")
     assert "gzip" in server.seen[1].headers["Accept-Encoding"]
+
+
+CODINGS = [("gzip", 31), ("X-Gzip", 31), ("deflate", 15), ("deflate", -15)]
+
+
+def until_closed(coding, *pieces):
+    """A body without a length, which ends with its connection."""
+
+    def send(handler):
+        handler.begin(200, {"Content-Type": "text/html", "Content-Encoding": coding})
+        for piece in pieces:
+            handler.wfile.write(piece)
+            time.sleep(0.01)
+
+    return send
+
+
+@pytest.mark.parametrize(("coding", "bits"), CODINGS)
+def test_a_compressed_body_that_breaks_off_is_no_page(serve, coding, bits):
+    body = " ".join(map(str, range(300_000))).encode()
+    sent = zlib.compress(body, 1, bits)
+    pages = {"/a": until_closed(coding, sent[:1], sent[1:]), "/b": until_closed(coding, sent[:999])}
+    a, b = fetch(serve(pages), "/a", "/b")
+    assert a.body == body
+    assert (b.reason, b.detail) == (Refusal.UNAVAILABLE, "the compressed body breaks off")
+
+
+def test_gzip_may_be_empty_or_come_in_parts_with_padding(serve):
+    one, two = gzip.compress(b"one "), gzip.compress(b"two")
+    parts = until_closed("gzip", one + two[:1], two[1:], b"\r\n")
+    a, b = fetch(serve({"/a": parts, "/b": until_closed("gzip")}), "/a", "/b")
+    assert (a.body, b.body) == (b"one two", b"")
+
+
+def test_a_coding_that_was_not_asked_for_is_not_taken_for_text(serve):
+    server = serve({"/a": until_closed("br", b"\x0b"), "/b": until_closed("utf-8", b"text")})
+    a, b = fetch(server, "/a", "/b")
+    assert ("sent br" in a.detail, b.body) == (True, b"text")
 
 
 def test_validators_go_back_to_their_own_address_only(serve):

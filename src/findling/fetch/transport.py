@@ -14,6 +14,7 @@ from yarl import URL
 
 from findling import __version__
 from findling.fetch import robots
+from findling.fetch.body import ACCEPTED, Body
 from findling.fetch.budget import Budget
 from findling.fetch.guard import Guard
 from findling.fetch.host import Host
@@ -128,9 +129,9 @@ class Transport:
             )
 
     async def _body(self, reply: aiohttp.ClientResponse, deadline: asyncio.Timeout) -> bytes:
-        """aiohttp decompresses piece by piece, so a bomb costs no more than the limit."""
+        stream = Body(reply, self._limits.stall_seconds)
         if reply.url.raw_path == "/robots.txt":
-            return b"".join(await self._read(reply, robots.MAX_BYTES))
+            return b"".join(await stream.read(robots.MAX_BYTES))
         if reply.content_type.startswith(_MEDIA_TYPES):
             raise FetchError(Refusal.MEDIA, reply.content_type)
         kind, limit = "page", self._limits.page_bytes
@@ -138,16 +139,14 @@ class Transport:
             kind, limit = "document", self._limits.document_bytes
             deadline.reschedule(asyncio.get_running_loop().time() + self._limits.document_seconds)
         announced = reply.content_length or 0
-        if announced > limit or len(body := await self._gather(reply, limit, deadline)) > limit:
+        if announced > limit or len(body := await self._gather(stream, limit, deadline)) > limit:
             raise FetchError(Refusal.TOO_LARGE, f"a {kind} may have {limit / MIB:g} MiB")
         return body
 
-    async def _gather(
-        self, reply: aiohttp.ClientResponse, limit: int, deadline: asyncio.Timeout
-    ) -> bytes:
+    async def _gather(self, stream: Body, limit: int, deadline: asyncio.Timeout) -> bytes:
         """The time that a large body spends behind others is not the host's fault."""
-        pieces = await self._read(reply, min(limit, MIB))
-        if reply.content.at_eof():
+        pieces = await stream.read(min(limit, MIB))
+        if sum(map(len, pieces)) <= MIB:
             return b"".join(pieces)
         clock = asyncio.get_running_loop().time
         left = (deadline.when() or 0) - clock()
@@ -155,26 +154,8 @@ class Transport:
         async with self._large_bodies:
             await self._budget.room()
             deadline.reschedule(clock() + left)
-            pieces += await self._read(reply, limit - sum(map(len, pieces)))
+            pieces += await stream.read(limit - sum(map(len, pieces)))
         return b"".join(pieces)
-
-    async def _read(self, reply: aiohttp.ClientResponse, limit: int) -> list[bytes]:
-        """The rest of the body, or a little more than `limit` bytes of it."""
-        pieces = []
-        while limit >= 0 and (piece := reply.content.read_nowait() or await self._more(reply)):
-            pieces.append(piece)
-            limit -= len(piece)
-        return pieces
-
-    async def _more(self, reply: aiohttp.ClientResponse) -> bytes:
-        """After a malformed chunk, aiohttp stops its own clock and leaves the reader waiting."""
-        if reply.content.at_eof():
-            return b""
-        try:
-            async with asyncio.timeout(self._limits.stall_seconds):
-                return await reply.content.readany()
-        except TimeoutError:
-            raise aiohttp.ServerTimeoutError from None
 
     def _proxy(self, url: str) -> URL | None:
         proxy = self._proxies.get(url.partition(":")[0]) or self._proxies.get("all")
@@ -194,7 +175,8 @@ class Transport:
                 resolver=resolver, limit=0, ttl_dns_cache=300, keepalive_timeout=5
             ),
             timeout=aiohttp.ClientTimeout(connect=stall, sock_read=stall),
-            headers={"User-Agent": USER_AGENT},
+            headers={"User-Agent": USER_AGENT, "Accept-Encoding": ACCEPTED},
+            auto_decompress=False,
             cookie_jar=aiohttp.DummyCookieJar(),
             max_field_size=64 * 1024,  # Content-Security-Policy often passes the default of 8 KiB.
             middlewares=(_send_once,),
