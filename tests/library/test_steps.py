@@ -98,6 +98,17 @@ def test_a_mailbox_that_went_during_a_stop_leaves_nothing(library, inbox):
     assert len(library) == 0
 
 
+def test_a_mailbox_that_went_while_its_new_mail_was_read_leaves_nothing(library, root, monkeypatch):
+    with monkeypatch.context() as patient:
+        patient.setattr("findling.sources.folder.updating.FIRST_BATCH_SECONDS", 60)
+        library.add(plant(root, {"Inbox": mailbox("gecko", range(2))}))
+    plant(root, {"Inbox": mailbox("gecko", range(COUNT))})
+    one_step(library, library.update)
+    (root / "Inbox").unlink()
+    library.update()
+    assert len(library) == 0
+
+
 def test_a_folder_left_out_in_every_step_is_reported_once(library, root):
     members = {f"{place}{n}": f"{n}" for n in range(COUNT) for place in ("", ".git/")}
     summary = library.add(plant(root, {"a.zip": zipped(members)}))

@@ -70,8 +70,8 @@ class Commit(Ledger):
         """Hold an item that is read over several commits. Its old documents serve till the last."""
         key = item_key(source, part.item)
         where = "WHERE source = ? AND item = ?"
+        self.db.execute(f"REPLACE INTO holdings SELECT *, 0 FROM own_holdings {where}", key)
         if first:
-            self.db.execute(f"REPLACE INTO holdings SELECT *, 1 FROM own_holdings {where}", key)
             self.db.execute(f"UPDATE holdings SET stale = 1 {where}", key)
             self._forget_skips([key])
         self._write(source, {key: part}, mark_own=False)
@@ -98,6 +98,10 @@ class Commit(Ledger):
         self._release([key])
         self._forget_skips([key])
         self.db.execute("DELETE FROM items WHERE source = ? AND name = ?", key)
+
+    def release(self, id: str) -> None:
+        """Have a document deleted, unless a source holds it."""
+        self._released.add(encode_string(id))
 
     def set_offline(self, source: Source, item: str, offline: bool) -> None:
         changed = self.db.execute(
