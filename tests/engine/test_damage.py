@@ -134,6 +134,21 @@ def test_an_open_index_follows_a_rebuilt_catalog(folder):
         assert index.search("common").total == len(TEXTS) + 2
 
 
+@pytest.mark.parametrize("spare", [True, False])
+def test_a_rebuilt_catalog_brings_no_deleted_document_back(folder, spare):
+    with Index(folder) as index:
+        index.delete(["d2"])
+    if not spare:  # As after a crash just behind the commit. Any later one makes up for it.
+        (folder / "deletions").write_bytes(b"torn")
+        with Index(folder) as index:
+            index.add([Document("d1", "common")])
+    for path in folder.glob("catalog.db*"):
+        path.unlink()
+    with Index(folder) as index:
+        index.check(repair=True)
+        assert (len(index), "d2" in index) == (len(TEXTS) - 1, False)
+
+
 def test_a_newer_format_is_refused_untouched(folder):
     def files():
         return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}

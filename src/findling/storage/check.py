@@ -9,7 +9,7 @@ from pathlib import Path
 
 from findling.decoding import decode_string
 from findling.errors import DamagedIndexError
-from findling.storage import annotations
+from findling.storage import annotations, tombstones
 from findling.storage.catalog import Catalog, Entry, read_commit
 from findling.storage.lexicon import Lexicon
 from findling.storage.mapped import MappedFile, Offsets
@@ -136,7 +136,8 @@ def _rebuild_catalog(
     catalog.segments.mkdir(0o700, exist_ok=True)
     files = [*catalog.segments.glob("*.docs"), *catalog.segments.glob("*.terms")]
     files.sort(key=lambda path: path.stat().st_mtime_ns)
-    entries = [Entry(name, None, None) for name in dict.fromkeys(path.stem for path in files)]
+    names, deleted = dict.fromkeys(path.stem for path in files), tombstones.load(catalog)
+    entries = [Entry(name, deleted.get(name), None) for name in names]
     damaged = [entry for entry in entries if _find_damage(catalog, entry)]
     paths = [catalog.segments / name for entry in damaged for name in entry.files]
     _set_aside(catalog, [*catalog.folder.glob(f"{catalog.path.name}*"), *paths], report)
@@ -165,10 +166,7 @@ def _rebuild_catalog(
     with catalog.writing() as db:
         advance(catalog, db)
     remove_garbage(catalog)
-    report.problems.append(
-        "The catalog alone knew the sources and the latest deletions: "
-        "add the sources again, and delete again any document that is back."
-    )
+    report.problems.append("The catalog alone knew the sources: add them again.")
 
 
 def _languages_of(files: list[Path]) -> tuple[str, ...] | None:

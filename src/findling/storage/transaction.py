@@ -11,7 +11,7 @@ from itertools import chain
 from findling.decoding import encode_string
 from findling.errors import StorageError
 from findling.platform import sync_folder
-from findling.storage import annotations
+from findling.storage import annotations, tombstones
 from findling.storage.catalog import Catalog, Entry, read_commit
 from findling.storage.docset import DocSet
 from findling.storage.segment import SegmentFiles
@@ -155,6 +155,7 @@ def open_transaction(catalog: Catalog, known: Snapshot | None) -> Iterator[Trans
         yield transaction
         entries = transaction.finish()
     with suppress(OSError, StorageError):  # The commit stands, and the next one tidies up.
+        tombstones.keep_up(catalog, entries)
         if set(os.listdir(catalog.segments)) - _files_of(entries):
             remove_garbage(catalog)
 
