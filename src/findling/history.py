@@ -82,6 +82,8 @@ class History:
                 db.executemany(
                     "DELETE FROM clicks WHERE id = ?", ((encode_string(id),) for id in ids)
                 )
+            with self._connect() as db:
+                db.execute("VACUUM")  # A row that has moved between pages leaves copies behind.
 
     def ids(self) -> list[str]:
         """Every document that the file names, also when the history is switched off."""

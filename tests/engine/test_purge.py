@@ -1,5 +1,6 @@
 """After a purge no file holds anything of a deleted document."""
 
+import random
 import shutil
 
 from findling import Document
@@ -42,5 +43,17 @@ def test_purge_clears_what_killed_runs_left(holding):
         shutil.copytree(workshop.folder, workshop.folder.with_name("abandoned"))
         shutil.copy(workshop.folder / draft.files[0], index.path / "segments")
     assert traces(index.path)
+    index.purge()
+    assert traces(index.path) == []
+
+
+def test_purge_wipes_the_copies_that_rows_leave_when_they_move_between_pages(holding):
+    index, chance = holding(a="harmless"), random.Random(0)
+    words = chance.choices([SECRET, "harmless"], k=20_000)
+    names = [f"{chance.random()}{word}{'a' * chance.randrange(99)}" for word in words]
+    with index.transaction() as transaction:
+        transaction.db.execute("CREATE TABLE names (name PRIMARY KEY) WITHOUT ROWID")
+        transaction.db.executemany("INSERT INTO names VALUES (?)", zip(names))
+        transaction.db.execute("DELETE FROM names WHERE instr(name, ?)", (SECRET,))
     index.purge()
     assert traces(index.path) == []

@@ -3,6 +3,7 @@ import os
 from threading import Event
 
 import pytest
+from extract.samples import zipped
 from trees import found, pdf_of, plant
 
 from findling import Document, FindlingError, Index, Library
@@ -43,6 +44,42 @@ def test_remove_wipes_the_text_and_the_names(library, root, tmp_path):
     assert library.remove(root).removed == 2
     assert traces() == []
     assert found(library, "harmless zqsecretword") == ["b.txt"]
+
+
+def test_a_removal_that_is_cut_short_while_it_wipes_can_be_made_again(library, root):
+    def interrupt(event):
+        if event.phase == "wiping":
+            raise KeyboardInterrupt
+
+    library.add(plant(root, {"a.txt": "shrew"}))
+    with pytest.raises(KeyboardInterrupt):
+        library.remove(root, progress=interrupt)
+    assert library.remove(root).sources == [str(root)]
+
+
+def lose_catalog(library):
+    for path in library.path.glob("catalog.db*"):
+        path.unlink()
+    assert library.check(repair=True).saved
+
+
+def test_files_that_went_while_the_catalog_was_lost_go_from_the_index(library, root):
+    library.add(
+        plant(root, {"a.txt": "shrew", "b.txt": "shrew b", "c.zip": zipped({"d": "shrew"})})
+    )
+    library.index.add([Document(f"{root}/loose", "shrew of the API")])
+    library.index.commit()
+    lose_catalog(library)
+    (root / "b.txt").unlink()
+    library.add(plant(root, {"c.zip": zipped({"e": "shrew e"})}))
+    assert found(library, "shrew") == ["a.txt", "e", "loose"]
+
+
+def test_remove_takes_what_the_source_had_before_the_catalog_was_lost(library, root):
+    library.add(plant(root, {"a.txt": "shrew"}))
+    lose_catalog(library)
+    library.remember(root)
+    assert (library.remove(root).removed, len(library)) == (1, 0)
 
 
 def test_options_are_remembered_and_a_new_rule_takes_effect(library, root):

@@ -1,14 +1,16 @@
 """The course of a run: lease the sources, let each kind read its own, then tidy the index."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from threading import Event
 
 from findling import links
+from findling.extract import MEMBER_SEPARATOR
 from findling.index import Index
 from findling.library.leases import Leases
 from findling.library.registry import open_ledger
+from findling.sources.commit import Yield
 from findling.sources.folder import updating as folders
 from findling.sources.ledger import Ledger
 from findling.sources.progress import Listener, Progress, Summary
@@ -61,6 +63,9 @@ def update(run: Run, sources: Sequence[Source], rebuild: bool, wait: bool) -> No
 
 def _read(run: Run, group: list[Source]) -> None:
     if group[0].kind in LOCAL_KINDS:
+        for source in group:
+            if not source.updated:
+                _adopt_strays(run, source)
         folders.update(run, group)
     elif group[0].kind in WEB_KINDS:
         from findling.sources import web
@@ -71,6 +76,22 @@ def _read(run: Run, group: list[Source]) -> None:
 
         for source in group:
             records.update(run, source)
+
+
+def _adopt_strays(run: Run, source: Source) -> None:
+    """Hold the documents that a source had before the catalog was lost, so that they can go."""
+    ids = list(run.index.ids(source.location))
+    held = {id for id, _, _ in run.ledger.holdings(ids)}
+    strays = defaultdict(list)
+    for id in ids:
+        if id not in held and (one := run.index.get(id)) and one.source == source.location:
+            inside, _, _ = id.removeprefix(source.location).partition(MEMBER_SEPARATOR)
+            strays[source.location + inside].append(id)
+    if strays:
+        with run.commit() as commit:
+            for path, its in strays.items():
+                its += commit.held(source, path)
+            commit.hold_all(source, [Yield(path, its, None) for path, its in strays.items()])
 
 
 def _forget_stamps(run: Run, sources: Sequence[Source]) -> None:

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from threading import Event
 
-from findling import links
 from findling.errors import FindlingError
 from findling.index import Index
 from findling.library import registry, removal, running
 from findling.library.errors import RunError
 from findling.library.registry import Location
-from findling.sources.progress import Listener, Progress, Summary
+from findling.sources.progress import Listener, Summary
 from findling.sources.run import Run
 from findling.sources.source import Kind, Source
 
@@ -35,7 +34,8 @@ def _forget_barren(index: Index, sources: Sequence[Source]) -> list[str]:
         for group in running.leased(run, sources, wait=False):
             for source in group:
                 if not source.updated and not run.ledger.count_documents(source):
-                    removal.remove(run, source)
+                    removal.empty(run, source)
+                    removal.forget(run, source)
     return run.summary.sources
 
 
@@ -60,11 +60,7 @@ def remove(
     with Run(index, progress, stop) as run:
         sources = [registry.find(run.ledger, location) for location in locations]
         for group in running.leased(run, sources, wait=True):
-            for source in group:
-                removal.remove(run, source)
+            removal.remove(run, group)
         run.summary.stopped = len(run.summary.sources) < len({one.number for one in sources})
-    run.report(Progress("wiping"))
-    links.refresh(index)
-    index.purge()
     running.tidy(index, progress, run.stop)
     return run.summary

@@ -213,10 +213,15 @@ class Catalog:
         assert isinstance(self.beacon, mmap.mmap)
         self.beacon[:] = generation.to_bytes(8, "little")
 
-    def empty_log(self) -> None:
-        """Move the write-ahead log into the database, so that it keeps no old pages."""
+    def scrub(self) -> None:
+        """Leave no deleted row in the database or its log.
+
+        `secure_delete` misses the copies of a row that stay behind when it moves between pages.
+        """
         with self._write_lock, self.explaining_errors():
-            self._connection("writer").execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            db = self._connection("writer")
+            db.execute("VACUUM")
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     @contextmanager
     def explaining_errors(self) -> Iterator[None]:

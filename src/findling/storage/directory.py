@@ -133,7 +133,7 @@ class Directory:
             remove_garbage(catalog)
             sweep_workshops(catalog)
             discard_set_aside(catalog)
-            catalog.empty_log()
+            catalog.scrub()
 
     def check(self, repair: bool) -> "CheckReport":
         from findling.storage.check import check
