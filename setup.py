@@ -25,6 +25,7 @@ COMPILE += ["-Wno-attributes", "-Wno-sign-compare", "-Wno-unused-function"]  # O
 if sys.platform == "linux" and platform.machine() == "x86_64":
     COMPILE.append("-mpopcnt")  # In every CPU since 2008; NumPy asks for it too.
 SANITIZE = ["-O1", "-g", "-fsanitize=address,bounds", "-fno-sanitize-recover=all"] * CHECKED
+SANITIZE += ["-Werror=incompatible-pointer-types"] * CHECKED  # As it is from GCC 14 on.
 HEADERS = [str(path) for path in Path("src/findling/native").glob("*.pxd")]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 import cython
-from cython import bint, ccall, cfunc, size_t
+from cython import bint, cast, ccall, cfunc, size_t
 from cython.cimports.findling.query.parser import parse
 from cython.cimports.findling.search.lifts import Lifts
 from cython.cimports.findling.search.matches import Matches, distinct_hits
@@ -61,7 +61,7 @@ class Searcher:
         if expand:
             plan = self.expand(plan, rank)
         hits: TopHits = self.top(plan, rank, end)
-        matches: Matches = Matches(snapshot, plan.matches)
+        matches: Matches = Matches(snapshot, cast(object, plan).matches)
         if hits.size < end:  # Then there are no more to count.
             matches.total = hits.size
         return Results(query, hits[offset:] if offset else hits, matches, plan, corrected)
