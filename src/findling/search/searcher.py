@@ -61,6 +61,7 @@ class Searcher:
         if expand:
             plan = self.expand(plan, rank)
         hits: TopHits = self.top(plan, rank, end)
+        # Without the cast, Cython wraps the C method in code that GCC 14 and Clang 16 refuse.
         matches: Matches = Matches(snapshot, cast(object, plan).matches)
         if hits.size < end:  # Then there are no more to count.
             matches.total = hits.size
