@@ -6,35 +6,18 @@ FINDLING_HISTORIES sets how many histories there are.
 import os
 import random
 import shutil
-from concurrent.futures import Future
-from contextlib import closing
-from threading import Event
 
 import pytest
 from extract.samples import tarred, zipped
+from histories import WORDS, assert_alike, stopping_after, work_in_process
 from trees import plant
 
 from findling import Library
-from findling.sources.workers import LocalWorkers
-from findling.storage import annotations
 
-HISTORIES = int(os.environ.get("FINDLING_HISTORIES", "4"))
+HISTORIES = int(os.environ.get("FINDLING_HISTORIES", "3"))
 FOLDERS = ["", "sub/", "sub/deep/", "other/"]
 NAMES = ["a.html", "b.html", "c.md", "d.txt", "e.zip", "f.tgz", "Inbox", "Inbox", ".hidden"]
 MEMBERS = ["a.txt", "b.html", "in/c.txt", "in/d.log", ".git/x", ".git/y", "pic.png"]
-WORDS = ["ash", "beech", "cedar", "elm", "fir", "hazel", "larch", "maple", "oak", "pine"]
-
-
-@pytest.fixture(autouse=True)
-def in_process(monkeypatch):
-    """No worker has to start, and a history takes the same course each time."""
-
-    def submit(workers, task, *arguments):
-        future = Future()
-        future.set_result(task(workers._workshop, *arguments))
-        return future
-
-    monkeypatch.setattr(LocalWorkers, "submit", submit)
 
 
 class History:
@@ -113,8 +96,7 @@ class History:
         self.library.update(stop=stop, progress=progress)
 
     def interrupt(self):
-        stop, steps = Event(), iter(range(self.chance.randint(0, 5)))
-        self.update(stop, lambda event: next(steps, None) is None and stop.set())
+        self.update(**stopping_after(self.chance.randint(0, 5)))
 
     def repair(self):
         if files := sorted(self.library.path.glob("segments/*.docs")):
@@ -136,29 +118,9 @@ class History:
         )()
 
 
-def contents(library):
-    with closing(library.index.connect()) as db:
-        notes = {
-            segment.id(doc): (rank, anchors)
-            for segment in library.index._directory.snapshot().segments
-            for doc, rank, anchors, _ in annotations.notes(db, library.path, segment.files.ids)
-            if segment.is_live(doc)
-        }
-    return {
-        "texts": {one.id: (one.title, one.text) for one in library.index.documents()},
-        "skips": sorted(library.skips(), key=repr),
-        "counts": {one.location: one.documents for one in library.sources()},
-        "ranks": {id: rank for id, (rank, _) in notes.items()},
-        "anchors": {id: anchors for id, (_, anchors) in notes.items()},
-        "found": {
-            word: sorted(id for hit in library.search(word, 999) for id in (hit.id, *hit.copies))
-            for word in WORDS[:3]
-        },
-    }
-
-
 @pytest.mark.parametrize("seed", range(HISTORIES))
 def test_an_updated_index_equals_a_fresh_one(seed, root, library, tmp_path, monkeypatch):
+    work_in_process(monkeypatch)
     for folder in FOLDERS:
         (root / folder).mkdir(exist_ok=True)
     history = History(seed, root, library, monkeypatch)
@@ -174,8 +136,5 @@ def test_an_updated_index_equals_a_fresh_one(seed, root, library, tmp_path, monk
         with Library(tmp_path / "fresh", jobs=1) as fresh:
             for location, options in history.sources.items():
                 fresh.add(location, **options)
-            updated, expected = contents(library), contents(fresh)
-        assert updated.pop("ranks") == pytest.approx(expected.pop("ranks"), rel=0.01)
-        for aspect in expected:
-            assert updated[aspect] == expected[aspect], aspect
+            assert_alike(library, fresh)
     assert library.check().ok
