@@ -109,6 +109,12 @@ def test_a_mailbox_that_went_while_its_new_mail_was_read_leaves_nothing(library,
     assert len(library) == 0
 
 
+def test_the_last_message_of_a_mailbox_is_known_for_a_copy(library, root):
+    library.add(plant(root, {"Inbox": mailbox("gecko", [1, 1])}))
+    (hit,) = library.search("gecko")
+    assert len(hit.copies) == 1
+
+
 def test_a_folder_left_out_in_every_step_is_reported_once(library, root):
     members = {f"{place}{n}": f"{n}" for n in range(COUNT) for place in ("", ".git/")}
     summary = library.add(plant(root, {"a.zip": zipped(members)}))
