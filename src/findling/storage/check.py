@@ -7,18 +7,14 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from findling.decoding import decode_string
 from findling.errors import DamagedIndexError
-from findling.storage import annotations, tombstones
+from findling.storage import tombstones
 from findling.storage.catalog import Catalog, Entry, read_commit
-from findling.storage.lexicon import Lexicon
-from findling.storage.mapped import MappedFile, Offsets
-from findling.storage.record import decode_record
-from findling.storage.segment import SegmentFiles, TermFile
-from findling.storage.shorthand import BLOCK
-from findling.storage.snapshot import deletions, open_segment
-from findling.storage.store import Store
+from findling.storage.mapped import MappedFile
+from findling.storage.salvage import readable_records
+from findling.storage.snapshot import deletions
 from findling.storage.transaction import Transaction, advance, remove_garbage
+from findling.storage.verify import find_damage, live_entries, verify_catalog
 from findling.storage.workshop import new_name, open_workshop
 from findling.storage.writer import StoredRecord
 
@@ -45,66 +41,20 @@ def check(
     report = CheckReport()
     try:
         catalog.open(languages)
-        entries = _verify_catalog(catalog)
+        entries = verify_catalog(catalog)
     except DamagedIndexError as error:
         report.problems.append(f"{error.path}: {error.problem}")
         if repair:
             _rebuild_catalog(catalog, languages, memory, report)
         return report
-    damaged = {entry: problem for entry in entries if (problem := _find_damage(catalog, entry))}
+    damaged = {entry: problem for entry in entries if (problem := find_damage(catalog, entry))}
     # A segment that was merged away meanwhile is missing, and rightly so.
-    live = {name for entry in _entries(catalog) for name in entry.files}
+    live = {name for entry in live_entries(catalog) for name in entry.files}
     damaged = {entry: problem for entry, problem in damaged.items() if live.issuperset(entry.files)}
     report.problems += damaged.values()
     if repair and damaged:
         _replace_segments(catalog, {entry.name for entry in damaged}, memory, report)
     return report
-
-
-def _entries(catalog: Catalog) -> list[Entry]:
-    with catalog.reading() as db:
-        return read_commit(db).entries
-
-
-def _verify_catalog(catalog: Catalog) -> list[Entry]:
-    # A kept connection would check the pages that it remembers, not those in the file.
-    with catalog.explaining_errors(), closing(catalog.connect()) as db:
-        (verdict,) = db.execute("PRAGMA integrity_check(1)").fetchone()
-        if verdict != "ok":
-            raise DamagedIndexError(catalog.path, verdict)
-        annotations.verify(db, catalog.path)
-    entries = _entries(catalog)
-    for entry in entries:
-        deletions(catalog, entry)
-    return entries
-
-
-def _find_damage(catalog: Catalog, entry: Entry) -> str | None:
-    try:
-        segment = open_segment(catalog, entry)
-        for file in filter(None, (segment.files, segment.overlay)):
-            _verify_terms(file)
-        _verify_records(segment.files)
-    except DamagedIndexError as error:
-        return f"{error.path}: {error.problem}"
-    return None
-
-
-def _verify_terms(file: TermFile) -> None:
-    file.file.verify_all()
-    for one in file.fields.values():
-        one.verify()
-
-
-def _verify_records(files: SegmentFiles) -> None:
-    starts = files.record_starts
-    size = count = 0
-    for count, record in enumerate(files.store.records(), 1):
-        size += len(record)
-        if size != starts[count]:
-            raise DamagedIndexError(files.store.path, "it belongs to another segment")
-    if count != files.doc_count:
-        raise DamagedIndexError(files.store.path, "it is truncated")
 
 
 def _replace_segments(catalog: Catalog, names: set[str], memory: int, report: CheckReport) -> None:
@@ -138,7 +88,7 @@ def _rebuild_catalog(
     files.sort(key=lambda path: path.stat().st_mtime_ns)
     names, deleted = dict.fromkeys(path.stem for path in files), tombstones.load(catalog)
     entries = [Entry(name, deleted.get(name), None) for name in names]
-    damaged = [entry for entry in entries if _find_damage(catalog, entry)]
+    damaged = [entry for entry in entries if find_damage(catalog, entry)]
     paths = [catalog.segments / name for entry in damaged for name in entry.files]
     _set_aside(catalog, [*catalog.folder.glob(f"{catalog.path.name}*"), *paths], report)
     chosen = _languages_of(files)
@@ -193,50 +143,10 @@ def _salvage(catalog: Catalog, entry: Entry, report: CheckReport) -> Iterator[St
     """The segment's live records that can still be read. The others are reported lost."""
     path = catalog.segments / entry.name
     deleted = deletions(catalog, entry)
-    for doc, found in _readable(path):
+    for doc, found in readable_records(path):
         if doc // 8 >= len(deleted) or not deleted[doc // 8] >> doc % 8 & 1:
             if isinstance(found, str):
                 report.lost.append(found)
             else:
                 report.saved += 1
                 yield StoredRecord(found)
-
-
-def _readable(path: Path) -> Iterator[tuple[int, bytes | str]]:
-    """Each document's record or, failing that, its id.
-
-    The store is read in order up to its first damage. From there on, the terms file tells where
-    each record lies.
-    """
-    count = 0
-    try:
-        for record in Store(path.with_suffix(".docs")).records():
-            yield count, record
-            count += 1
-        whole = True
-    except DamagedIndexError:
-        whole = False
-    try:
-        terms = TermFile(path.with_suffix(".terms"))
-        ids = Lexicon(terms.file, "ids")
-        store = None
-        with suppress(DamagedIndexError):
-            store = Store(path.with_suffix(".docs"))
-            store = Store(store.path, bytes(terms.file.contents("shorthand")))
-        for doc in range(count, len(ids)):
-            yield doc, _read_alone(store, terms, doc) or decode_string(ids[doc])
-    except DamagedIndexError:
-        if not whole:
-            yield 1 << 32, f"all but the first {count} documents of {path}, whose ids are lost too"
-
-
-def _read_alone(store: Store | None, terms: TermFile, doc: int) -> bytes | None:
-    if store is not None:
-        starts = Offsets(terms.file, "record_starts")
-        block, skip = divmod(starts[doc], BLOCK)
-        with suppress(DamagedIndexError, ValueError):
-            size = starts[doc + 1] - starts[doc]
-            record = store.read(terms.column("block_starts")[block], skip, size)
-            decode_record(record)
-            return record
-    return None
