@@ -116,11 +116,11 @@ class Library:
         `rebuild` reads everything again; the old documents serve until they are replaced.
         Without `wait`, a source that another run has is passed over.
         """
-        from findling.library import running, upkeep
+        from findling.library import recovery, upkeep
 
         with open_ledger(self.index) as ledger:
             if ledger.count_all_documents() > len(self.index):
-                running.mark_lost_documents(self.index, ledger)
+                recovery.mark_lost_documents(self.index, ledger)
             sources = [source for source in _select(ledger, locations) if source.kind in kinds]
         if not locations:
             sources = [one for one in sources if not (one.kind is Kind.RECORDS and one.updated)]
@@ -163,15 +163,15 @@ class Library:
 
     def check(self, repair: bool = False) -> CheckReport:
         """Check the index. What a repair loses, the next `update` reads again."""
-        from findling.library import running
+        from findling.library import recovery
 
         report = self.index.check(repair)
         if repair:
             registry.create_tables(self.index)
             with open_ledger(self.index) as ledger:
-                running.mark_lost_documents(self.index, ledger)
+                recovery.mark_lost_documents(self.index, ledger)
         if repair or report.ok:
-            report.problems += running.check_links(self.index, repair)
+            report.problems += recovery.check_links(self.index, repair)
         return report
 
     def sources(self) -> list[SourceStatus]:

@@ -1,23 +1,21 @@
 """The course of a run: lease the sources, let each kind read its own, then tidy the index."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from threading import Event
 
 from findling import links
-from findling.extract import MEMBER_SEPARATOR
 from findling.index import Index
 from findling.library.leases import Leases
+from findling.library.recovery import adopt_strays
 from findling.library.registry import open_ledger
-from findling.sources.commit import Yield
 from findling.sources.folder import updating as folders
 from findling.sources.ledger import Ledger
 from findling.sources.progress import Listener, Progress, Summary
 from findling.sources.run import Run
 from findling.sources.source import LOCAL_KINDS, WEB_KINDS, Kind, Source
 from findling.sources.workers import share_memory
-from findling.storage.catalog import FILE_NAME
 
 RETRY_SECONDS = 0.2
 
@@ -65,7 +63,7 @@ def _read(run: Run, group: list[Source]) -> None:
     if group[0].kind in LOCAL_KINDS:
         for source in group:
             if not source.updated:
-                _adopt_strays(run, source)
+                adopt_strays(run, source)
         folders.update(run, group)
     elif group[0].kind in WEB_KINDS:
         from findling.sources import web
@@ -78,54 +76,10 @@ def _read(run: Run, group: list[Source]) -> None:
             records.update(run, source)
 
 
-def _adopt_strays(run: Run, source: Source) -> None:
-    """Hold the documents that a source had before the catalog was lost, so that they can go."""
-    ids = list(run.index.ids(source.location))
-    held = {id for id, _, _ in run.ledger.holdings(ids)}
-    strays = defaultdict(list)
-    for id in ids:
-        if id not in held and (one := run.index.get(id)) and one.source == source.location:
-            inside, _, _ = id.removeprefix(source.location).partition(MEMBER_SEPARATOR)
-            strays[source.location + inside].append(id)
-    if strays:
-        with run.commit() as commit:
-            for path, its in strays.items():
-                its += commit.held(source, path)
-            commit.hold_all(source, [Yield(path, its, None) for path, its in strays.items()])
-
-
 def _forget_stamps(run: Run, sources: Sequence[Source]) -> None:
     with run.commit() as commit:
         for source in sources:
             commit.db.execute("UPDATE items SET stamp = NULL WHERE source = ?", (source.number,))
-
-
-def mark_lost_documents(index: Index, ledger: Ledger) -> None:
-    """Have the next update read again whatever a source holds and the index lacks."""
-    if lost := {key for id, key in ledger.all_holdings() if id not in index}:
-        with index.transaction() as transaction:
-            db = transaction.db
-            db.executemany("UPDATE items SET stamp = NULL WHERE source = ? AND name = ?", lost)
-            db.executemany(
-                "UPDATE sources SET updated = NULL WHERE number = ?", {key[:1] for key in lost}
-            )
-
-
-def check_links(index: Index, repair: bool) -> list[str]:
-    """Nothing else tells which pages a damaged block had, so a repair has all read again."""
-    with open_ledger(index) as ledger:
-        ledger.db.execute("BEGIN")
-        if not links.damaged_blocks(ledger.db):
-            return []
-    if repair:
-        with index.transaction() as transaction:
-            db = transaction.db
-            links.discard_blocks(db, links.damaged_blocks(db))
-            db.execute(
-                "UPDATE items SET stamp = NULL"
-                " WHERE source IN (SELECT number FROM sources WHERE kind != 'records')"
-            )
-    return [f"{index.path / FILE_NAME}: some of its links are unreadable"]
 
 
 def tidy(index: Index, progress: Listener | None, stop: Event) -> None:
