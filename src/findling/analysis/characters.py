@@ -18,15 +18,15 @@ class Kind(IntEnum):
     OTHER = 128
 
 
-# `re` compiles these when first used. That takes milliseconds, which a query in ASCII is spared.
+# First and last characters. As a pattern, they would take a tenth of a search's time to compile.
 _UNSPACED = (
-    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Myanmar, Khmer
-    "\u1100-\u115f\u3130-\u318f\uac00-\ud7af"  # Hangul
-    "\u3005-\u3007\u3040-\u30ff\u31f0-\u31ff\uff66-\uff9d"  # Kana
-    "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]"  # Han
+    *("\u0e00\u0eff", "\u1000\u109f", "\u1780\u17ff"),  # Thai, Lao, Myanmar, Khmer
+    *("\u1100\u115f", "\u3130\u318f", "\uac00\ud7af"),  # Hangul
+    *("\u3005\u3007", "\u3040\u30ff", "\u31f0\u31ff", "\uff66\uff9d"),  # Kana
+    *("\u3400\u9fff", "\uf900\ufaff", "\U00020000\U0003ffff"),  # Han
 )
 # Soft hyphen, joiners, the later jamo of a decomposed syllable, and half-width voicing marks.
-_TRAILING = "[\u00ad\u200c\u200d\u2060\u1160-\u11ff\uff9e\uff9f]"
+_TRAILING = ("\u00ad\u00ad", "\u200c\u200d", "\u2060\u2060", "\u1160\u11ff", "\uff9e\uff9f")
 # Marks that writers often leave out. The vowel signs of Indic scripts and Thai, the voicing marks
 # of kana and the breve of й make other letters, and stay.
 _ACCENTS = (
@@ -43,9 +43,9 @@ _PLAIN = str.maketrans(
 def classify(character: str) -> Kind:
     category = unicodedata.category(character)
     if not character.isascii():
-        if category[0] == "M" or re.match(_TRAILING, character):
+        if category[0] == "M" or _is_in(_TRAILING, character):
             return Kind.MARK
-        if category[0] in "LN" and category != "Nd" and re.match(_UNSPACED, character):
+        if category[0] in "LN" and category != "Nd" and _is_in(_UNSPACED, character):
             return Kind.UNSPACED
     if category[0] == "L":
         return Kind.UPPER if category in ("Lu", "Lt") else Kind.LOWER
@@ -54,6 +54,10 @@ def classify(character: str) -> Kind:
     if character in "_＿":
         return Kind.UNDERSCORE
     return Kind.APOSTROPHE if character in "'’＇" else Kind.OTHER
+
+
+def _is_in(ranges: tuple[str, ...], character: str) -> bool:
+    return any(ends[0] <= character <= ends[1] for ends in ranges)
 
 
 def fold(word: str) -> str:
