@@ -129,6 +129,18 @@ def read_record(data: Text, record: cython.pointer[Record]) -> bint:
     return not reader.overrun
 
 
+def take_records(stream: bytearray) -> list[bytes]:
+    """Cut off the whole records that the stream begins with."""
+    rest: Text = Text(cast(u8_p, stream), len(stream))
+    record: Record
+    records: list = []
+    while read_record(rest, address(record)) and record.size <= rest.size:
+        records.append(rest.data[: record.size])
+        rest = Text(rest.data + record.size, rest.size - record.size)
+    del stream[: len(stream) - rest.size]
+    return records
+
+
 def measure(header: bytes) -> tuple[int, int]:
     """From a record's first bytes: where its text begins, and its size."""
     record: Record

@@ -14,7 +14,7 @@ from typing import IO
 
 from findling.errors import DamagedIndexError
 from findling.storage.mapped import map_file
-from findling.storage.record import MAX_HEADER, measure
+from findling.storage.record import take_records
 from findling.storage.shorthand import BLOCK, MAX_CODES, MAX_LISTING, Shorthand, choose_words
 
 if sys.version_info >= (3, 14):
@@ -132,14 +132,6 @@ class Store:
         while frame < len(self):
             codes, frame = self._block(frame)
             pending += shorthand.expand(codes, 0, BLOCK)
-            while pending:
-                try:
-                    _, size = measure(bytes(pending[:MAX_HEADER]))
-                except ValueError:
-                    break  # The header goes on in the next block.
-                if size > len(pending):
-                    break
-                yield bytes(pending[:size])
-                del pending[:size]
+            yield from take_records(pending)
         if pending:
             raise DamagedIndexError(self.path, "it is truncated")

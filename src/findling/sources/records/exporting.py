@@ -8,7 +8,7 @@ import os
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -41,16 +41,23 @@ def export(index: Index, path: Path) -> int:
             yield to_record(document, imported=document.source in imports)
 
     try:
-        with tempfile.TemporaryDirectory(prefix=".findling-", dir=path.parent) as folder:
-            draft = Path(folder, path.name)
-            draft.touch(0o600)
+        with _replacing(path) as draft:
             write(draft, records())
-            with draft.open("r+b") as file:
-                os.fsync(file.fileno())
-            draft.replace(path)
     except OSError as error:
         raise UsageError(f"cannot export to {path}: {error.strerror or error}") from error
     return count
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[Path]:
+    handle, name = tempfile.mkstemp(prefix=".findling-", dir=path.parent)
+    try:
+        with open(handle, "wb") as file:
+            yield Path(name)
+            os.fsync(file.fileno())
+        os.replace(name, path)
+    finally:
+        Path(name).unlink(missing_ok=True)
 
 
 def _write_json_lines(path: Path, records: Iterable[Record]) -> None:
