@@ -44,7 +44,8 @@ def test_a_cluster_gives_what_one_machine_does_and_is_as_polite(serve, library, 
     blog.pages["/"] = rss(item("One", "/moved"), item("Two", f"{alder.url}/q"))
     servers = (alder, birch, blog)
     with findling.Library(tmp_path / "remote", cluster=cluster.address) as remote:
-        remote.add(*(server.url for server in servers), delay=DELAY)
+        # With more connections, a server that stalls would see two requests at once.
+        remote.add(*(server.url for server in servers), delay=DELAY, per_host=1)
         for server, delay in zip(servers, (DELAY, 2 * DELAY, DELAY), strict=True):
             assert server.least_gap >= 0.9 * delay
             assert len(set(server.paths)) == len(server.paths)
