@@ -169,7 +169,7 @@ class Catalog:
         with self.explaining_errors():
             db = sqlite3.connect(
                 f"{self.path.as_uri()}?mode=rw",
-                LOCK_SECONDS,
+                timeout=LOCK_SECONDS,
                 isolation_level=None,
                 check_same_thread=False,
                 uri=True,
