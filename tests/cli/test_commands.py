@@ -236,7 +236,7 @@ def test_a_search_imports_nothing_heavy(notes):
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     imported = set(re.findall(r"\| +([\w.]+)$", log, re.MULTILINE))
     assert "findling.index" in imported
-    assert not imported & {"numpy", "rich", "asyncio", "dataclasses"}
+    assert not imported & {"numpy", "rich", "asyncio", "findling.document"}
     assert not imported & {"findling.library", "findling.extract"}
 
 

@@ -43,6 +43,6 @@ def _import_for_life(name: str) -> ModuleType:
     gc.disable()
     module = import_module(name)
     gc.freeze()
-    gc.set_threshold(20_000)  # By default, a crawl's requests are searched again and again.
+    gc.set_threshold(20_000)  # Or it would scan a crawl's open requests over and over.
     gc.enable()
     return module

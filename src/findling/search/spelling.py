@@ -41,7 +41,7 @@ def correct(query: str, plan: Plan, used: Mapping[str, int]) -> str | None:
 
 @cfunc
 def _nearest(segments: list, term: bytes, used: object) -> object:
-    """Try the likeliest and cheapest kinds of slip first. Two rarely spare no first letter."""
+    """Try the likeliest and cheapest kinds of slip first. Past one edit, the first letter holds."""
     edits, letters = allowed_edits(term), term.decode()
     first = letters[:1].encode()
     attempts = [(1, False, b"")] * (edits > 0) + [(2, False, first)] * (edits > 1)

@@ -31,12 +31,3 @@ cdef class Encoder:
     cdef int _write_direct_impacts(self, Buffer out) except -1 nogil
 
 cdef Encoder new_encoder(size_t room, u32 doc_count, Packed lengths, double average_length)
-
-@cython.final
-cdef class Tally:
-    cdef u64_p sums, touched, touched_words
-    cdef size_t summary_size
-    cdef Buffer memory
-
-    cdef void take(self, Encoder source, bint highest) noexcept nogil
-    cdef void give(self, Encoder target) noexcept nogil

@@ -1,29 +1,24 @@
-"""Gathers each field's tokens as integers, and inverts them with one counting sort."""
+"""Turns each field's tokens into posting lists, with one counting sort."""
 
 import cython
 from cython import address, cast, cfunc, exceptval, nogil, size_t
 from cython.cimports.findling.analysis.tokenizer import (
-    BATCH_ROOM,
     FLAG_BITS,
     PART,
     SPAN,
-    Token,
-    scan,
 )
-from cython.cimports.findling.analysis.vocabulary import Vocabulary
 from cython.cimports.findling.native.buffer import Buffer
 from cython.cimports.findling.native.machine import (
     dispatched,
     prefetch,
-    u8_p,
     u32,
     u32_p,
     u64,
     u64_p,
 )
-from cython.cimports.findling.native.strings import Text
 from cython.cimports.findling.storage.dictionary import Dictionary
-from cython.cimports.findling.storage.encoder import Encoder, Tally, new_encoder
+from cython.cimports.findling.storage.encoder import Encoder, new_encoder
+from cython.cimports.findling.storage.field import GAP, MAX_DOCS, SEPARATOR, Field
 from cython.cimports.findling.storage.lists import is_compact, write_list
 from cython.cimports.findling.storage.packed import (
     Packed,
@@ -33,76 +28,13 @@ from cython.cimports.findling.storage.packed import (
     read_varint,
 )
 from cython.cimports.findling.storage.positions import Gaps
-from cython.cimports.libc.string import memchr
+from cython.cimports.findling.storage.tally import Tally
 
 from findling.storage.packed import framed, packed
 
-SEPARATOR = cython.declare(u32, 0xFFFFFFFF)  # The code between two values of a field,
-GAP = cython.declare(u32, 100)  # which puts so many positions between them.
 DOC_SHIFT = cython.declare(u32, 32 + FLAG_BITS)
 CHUNK = cython.declare(size_t, 1 << 20)  # The bytes of postings that are written at a time.
 AHEAD = cython.declare(size_t, 24)  # How many tokens ahead the sort prefetches.
-
-
-@cython.final
-@cython.cclass
-class Field:
-    """The token codes of one field, document after document."""
-
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        self.vocabulary = vocabulary
-        self.codes, self.ends, self.lengths = Buffer(), Buffer(), Buffer()
-
-    def add(
-        self, text: Text, mark_positions: Buffer | None, mark_offsets: Buffer | None
-    ) -> cython.int:
-        """Add text that lies in a Buffer. Marks, unless None, note where each later batch began."""
-        tokens: Token[BATCH_ROOM]
-        offset: size_t = 0
-        i: size_t
-        while offset < text.size:
-            if offset and mark_positions is not None:
-                mark_positions.push(self.position)
-                mark_offsets.push(offset)
-            count: size_t = scan(text, address(offset), tokens)
-            codes: u32_p = cast(u32_p, self.codes.extend(4 * count))
-            self.vocabulary.encode(text, tokens, count, codes)
-            words: u32 = 0
-            positions: u32 = 0
-            for i in range(count):
-                words += not codes[i] & PART
-                positions += not codes[i] & SPAN
-            self.length += words
-            self.position += positions
-        return 0
-
-    def add_lines(self, text: Text) -> cython.int:
-        """Add each line as a value of its own, so that no phrase runs from one to the next."""
-        end: u8_p = text.data + text.size
-        while text.data < end:
-            stop: u8_p = cast(u8_p, memchr(text.data, ord("\n"), end - text.data))
-            stop = stop if stop else end
-            self.separate()
-            self.add(Text(text.data, stop - text.data), None, None)
-            text.data = stop + 1
-        return 0
-
-    def separate(self) -> cython.int:
-        if self.position:
-            cast(u32_p, self.codes.extend(4))[0] = SEPARATOR
-        return 0
-
-    def end_document(self) -> cython.int:
-        self.ends.push(self.codes.size // 4)
-        self.lengths.push(self.length)
-        self.total_length += self.length
-        self.filled += self.length > 0
-        self.length = self.position = 0
-        return 0
-
-    def memory(self) -> size_t:
-        """Bytes held now and, for the occurrences, while inverting."""
-        return 3 * self.codes.size + self.ends.size + self.lengths.size
 
 
 @cython.final
@@ -189,7 +121,7 @@ class Inverter:
                 prefetch(occurrences + ends[min(codes[min(i + AHEAD, last)] >> FLAG_BITS, terms)])
                 code: u32 = codes[i]
                 i += 1
-                if code == SEPARATOR:
+                if code == cast(u32, SEPARATOR):
                     place += GAP << FLAG_BITS
                     continue
                 occurrences[ends[code >> FLAG_BITS]] = place | code & (SPAN | PART)

@@ -12,6 +12,10 @@ cdef enum:
 cdef struct Word:  # Up to 15 bytes, padded with zeros, and then their number.
     u64 head, tail
 
+cdef struct Ballot:
+    Word word
+    u32 votes, voter  # The last piece that voted here, plus one.
+
 @cython.final
 cdef class Shorthand:
     cdef Buffer table, slots

@@ -25,19 +25,20 @@ from cython.cimports.findling.storage.packed import bit_width
 from cython.cimports.libc.string import memcpy
 
 Words = cython.typedef(cython.pointer[Word])
+Ballots = cython.typedef(cython.pointer[Ballot])
 
 LONGEST = cython.declare(size_t, 15)
 MIXER = cython.declare(u64, 0x9E3779B97F4A7C15)
 MOST_READ = cython.declare(size_t, 6 << 20)  # bytes, to choose the words by.
-LEAST_USES = cython.declare(u32, 8)  # A rarer word would not repay its place in the list.
+LEAST_VOTES = cython.declare(u32, 5)  # A rarer word would not repay its place in the list.
 
 _LEADS = bytes([*range(9), 11, 12, *range(14, 32), 127, *range(0xF5, 256)])
 LEADS = cython.declare(u8[256], list(_LEADS.ljust(256)))
 # The table has a page of 256 words for each lead, after one for the bytes that are no lead.
 PAGES = cython.declare(u8[256], [_LEADS.find(byte) + 1 for byte in range(256)])
-# Every byte of a UTF-8 sequence counts as a letter.
+# Characters of two bytes count as letters. A longer one, as in Chinese, is a word by itself.
 BEGINS_WORD = cython.declare(
-    u8[256], [not (bytes([byte]).isalpha() or 0x80 <= byte < 0xF5) for byte in range(256)]
+    u8[256], [not (bytes([byte]).isalpha() or 0x80 <= byte < 0xE0) for byte in range(256)]
 )
 # Common words get second bytes that are common anyway, as zstd has one Huffman code for all.
 _SECONDS = dict.fromkeys([*b" etaoinsr", *_LEADS[1:], *range(97, 127), *range(256)])
@@ -55,28 +56,30 @@ TAILS = cython.declare(u64[16], [(1 << 8 * max(n - 8, 0)) - 1 for n in range(16)
 
 
 def choose_words(sample: cython.const[u8][::1]) -> bytes:
-    """List the commonest words, each after its size. Those of one hash hold a majority vote."""
+    """List the words that the most pieces hold, each after its size.
+
+    Those of one hash hold a majority vote. Repeats within a piece do not count: zstd finds them.
+    """
     text: Buffer = _thinned(sample)
     bits: u32 = _slot_bits(text.size // 64)
     memory: Buffer = Buffer()
-    words: Words = cast(Words, memory.zeros((cython.sizeof(Word) + 4) << bits))
-    votes: u32_p = cast(u32_p, words + (ONE << bits))
+    ballots: Ballots = cast(Ballots, memory.zeros(cython.sizeof(Ballot) << bits))
     piece: size_t
     with cython.nogil:
         for piece in range(text.size // PIECE + 1):
-            _vote(_piece(text, piece), words, votes, bits)
+            _vote(_piece(text, piece), piece + 1, ballots, bits)
     slot: size_t
     ranking: list = [
-        cast(u64, votes[slot]) << 32 | slot
+        cast(u64, ballots[slot].votes) << 32 | slot
         for slot in range(ONE << bits)
-        if votes[slot] >= LEAST_USES
+        if ballots[slot].votes >= LEAST_VOTES
     ]
     ranking.sort(reverse=True)
     listing: Buffer = Buffer()
     for entry in ranking[:MOST_WORDS]:
-        slot = cast(u32, cast(u64, entry))
-        listing.extend(1)[0] = _size(words[slot])
-        listing.append(words + slot, _size(words[slot]))
+        word: Word = ballots[cast(u32, cast(u64, entry))].word
+        listing.extend(1)[0] = _size(word)
+        listing.append(cython.address(word), _size(word))
     return bytes(listing.view())
 
 
@@ -96,17 +99,18 @@ def _thinned(sample: cython.const[u8][::1]) -> Buffer:
 @cfunc
 @nogil
 @exceptval(check=False)
-def _vote(piece: Text, words: Words, votes: u32_p, bits: u32) -> cython.void:
+def _vote(piece: Text, voter: u32, ballots: Ballots, bits: u32) -> cython.void:
     cuts: u32[CUTS_ROOM]
     i: size_t
     for i in range(_find_cuts(piece, cuts)):
         size: size_t = cuts[i + 1] - cuts[i]
         word: Word = _word(piece.data + cuts[i], size)
-        slot: size_t = _slot(word, bits)
-        if 2 < size <= LONGEST:
-            if not votes[slot]:
-                words[slot] = word
-            votes[slot] += 2 * _same(words[slot], word) - 1
+        ballot: Ballots = ballots + _slot(word, bits)
+        if (size > 2) & (size <= LONGEST) & (ballot.voter != voter):
+            if not ballot.votes:
+                ballot.word = word
+            ballot.votes += 2 * _same(ballot.word, word) - 1
+            ballot.voter = voter
 
 
 @cython.final

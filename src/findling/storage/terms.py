@@ -5,12 +5,13 @@ from cython import address, size_t
 from cython.cimports.findling.native.machine import ONE, i64
 from cython.cimports.findling.native.strings import Text, text_of
 from cython.cimports.findling.storage.docset import DocSet
-from cython.cimports.findling.storage.encoder import Encoder, Tally, new_encoder
+from cython.cimports.findling.storage.encoder import Encoder, new_encoder
 from cython.cimports.findling.storage.lexicon import Lexicon
 from cython.cimports.findling.storage.lists import compact_count, load_list, open_list, unfold_list
 from cython.cimports.findling.storage.mapped import Column, MappedFile
 from cython.cimports.findling.storage.packed import BLOCK, BLOCK_BITS
 from cython.cimports.findling.storage.postings import PostingList, hold_list, load_table
+from cython.cimports.findling.storage.tally import Tally
 from cython.cimports.findling.storage.term_list import TermList
 
 MOST_UNFOLDED = cython.declare(size_t, 2 << 20)  # bytes, for one field of one segment.

@@ -8,7 +8,7 @@ from cython.cimports.findling.analysis.vocabulary import MAX_TERMS, Vocabulary
 from cython.cimports.findling.native.buffer import Buffer
 from cython.cimports.findling.native.machine import i64, u8_p, u64_p
 from cython.cimports.findling.native.strings import StringTable, Text, hash_text, text_of
-from cython.cimports.findling.storage.inverter import MAX_DOCS, Field
+from cython.cimports.findling.storage.field import MAX_DOCS, Field
 from cython.cimports.findling.storage.record import Record, read_record, write_record
 from cython.cimports.libc.string import memmove
 

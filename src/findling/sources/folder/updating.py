@@ -24,8 +24,8 @@ from findling.sources.source import Source
 if TYPE_CHECKING:
     from findling.storage.workshop import Draft
 
-FIRST_BATCH_SECONDS = 0.4
-"""Short, so that there are results to search almost at once."""
+FIRST_BATCH_SECONDS = 2.0
+"""Shorter than the others, so that there are soon results to search."""
 WARM_UP_FILES = 50
 """With so many files found, the workers start up while the survey goes on."""
 POLL_SECONDS = 0.1

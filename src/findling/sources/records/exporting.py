@@ -12,6 +12,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from findling.batching import batches
 from findling.errors import MissingExtraError, UsageError
 from findling.sources.ledger import Ledger
 from findling.sources.records.columns import ESCAPED, EXPORTED, Record, to_record
@@ -84,21 +85,12 @@ def _write_parquet(path: Path, records: Iterable[Record]) -> None:
     names = (*EXPORTED, ESCAPED)
     schema = pyarrow.schema((name, pyarrow.string()) for name in names)
     with parquet.ParquetWriter(path, schema, compression="zstd") as writer:
-        for group in _row_groups(map(_cells, records)):
+        for group in batches(map(_cells, records), _size, _ROW_GROUP_CHARACTERS, _ROW_GROUP_ROWS):
             writer.write_table(pyarrow.table(list(zip(*group, strict=True)), schema=schema))
 
 
-def _row_groups(rows: Iterable[list[str | None]]) -> Iterator[list[list[str | None]]]:
-    group: list[list[str | None]] = []
-    size = 0
-    for row in rows:
-        group.append(row)
-        size += sum(map(len, filter(None, row)))
-        if size >= _ROW_GROUP_CHARACTERS or len(group) >= _ROW_GROUP_ROWS:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group
+def _size(row: list[str | None]) -> int:
+    return sum(map(len, filter(None, row)))
 
 
 def _cells(record: Record) -> list[str | None]:

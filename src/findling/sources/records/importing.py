@@ -14,10 +14,12 @@ from collections import deque
 from collections.abc import Collection, Iterator
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 import xxhash
 
+from findling.batching import batches
 from findling.document import Document
 from findling.sources.progress import Progress
 from findling.sources.records.columns import BadRow, Chosen, to_document
@@ -106,7 +108,7 @@ class _Import:
     def go(self) -> None:
         run = self._run
         with open_rows(self._source.location, self._chosen) as rows:
-            for number, batch in enumerate(_batches(rows)):
+            for number, batch in enumerate(batches(rows, itemgetter(1), BATCH_BYTES, BATCH_ROWS)):
                 item = f"{self._version} {number:08}"
                 known = run.ledger.item(self._source, item)
                 if known and known.stamp:
@@ -181,16 +183,3 @@ def _version(path: str, chosen: Chosen) -> str:
         raise SourceError("it is not a regular file")
     state = [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino, vars(chosen)]
     return xxhash.xxh3_64_hexdigest(json.dumps(state).encode())[:12]
-
-
-def _batches(rows: Iterator[Row]) -> Iterator[list[Row]]:
-    batch: list[Row] = []
-    size = 0
-    for row in rows:
-        batch.append(row)
-        size += row[1]
-        if size >= BATCH_BYTES or len(batch) >= BATCH_ROWS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

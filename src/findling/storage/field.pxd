@@ -6,6 +6,8 @@ from findling.native.strings cimport StringTable, Text
 
 cdef enum:
     MAX_DOCS = 1 << 25  # In one segment: an occurrence is 25 bits of document, 32 of position, 7 of flags.
+    SEPARATOR = -1  # As a u32, the code between two values of a field,
+    GAP = 100  # which puts so many positions between them.
 
 @cython.final
 cdef class Field:
