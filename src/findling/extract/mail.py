@@ -79,7 +79,7 @@ def _split_mailbox(stream: IO[bytes], largest: int) -> Iterator[bytearray]:
 
 def _unquoted(message: bytearray) -> IO[bytes]:
     """Without the blank lines after it, so that its fingerprint is the same wherever it lies."""
-    return BytesIO(_QUOTED_FROM.sub(rb"\n\1", message).rstrip(b"\r\n"))
+    return BytesIO(_QUOTED_FROM.sub(rb"\n\1", message).rstrip(b"\r\n") + b"\n")
 
 
 def is_between_messages(stream: IO[bytes], offset: int) -> bool:
