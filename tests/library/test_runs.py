@@ -12,6 +12,7 @@ import pytest
 from trees import eventually, found, plant, sabotage
 
 from findling.settings import Settings
+from findling.sources.folder.updating import FIRST_BATCH_SECONDS
 from findling.sources.workers import MEGABYTE, PROCESS_BYTES, share_memory
 
 
@@ -24,7 +25,7 @@ def stuck(root, hazards):
 
     def wait_until_stuck():
         eventually((first / "reached").exists)
-        Event().wait(0.5)  # The first batch's time runs out, so it ends after this file.
+        Event().wait(FIRST_BATCH_SECONDS)  # So that the first batch ends after this file.
         shutil.rmtree(first)
         eventually((last / "reached").exists)
         return last
