@@ -2,10 +2,13 @@
 
 import random
 from bisect import bisect_left
+from contextlib import suppress
 
 import pytest
 
 from findling import Document
+from findling.errors import DamagedIndexError
+from findling.storage.frames import compress, decompress
 from findling.storage.shorthand import BLOCK, Shorthand, choose_words
 
 SYLLABLES = [b"owl", b" the", b"\xc3\xa9", b"\xe6\xb5\xb7", b"Hunting", b" ", b"\0", b"\xff", b"\n"]
@@ -71,3 +74,17 @@ def test_positions_with_gaps_of_every_size_are_found(holding, others):
     for id in [id for id in texts if id.isdigit()]:
         starts = [at for at in range(len(texts[id])) if texts[id].startswith("owl", at)]
         assert index.highlights(id, '"owl y"') == [(at, at + 5) for at in starts]
+
+
+def test_any_changed_bit_of_a_frame_is_refused_or_harmless(tmp_path):
+    text = b"owl " * 8
+    frame = compress(text)
+    assert decompress(compress(b""), 0, tmp_path) == b""
+    for bit in range(8 * len(frame)):
+        changed = bytearray(frame)
+        changed[bit // 8] ^= 1 << bit % 8
+        with suppress(DamagedIndexError):
+            assert decompress(bytes(changed), 100, tmp_path) == text
+    for damaged, limit in (frame[:-1], 100), (b"", 100), (frame, len(text) - 1):
+        with pytest.raises(DamagedIndexError):
+            decompress(damaged, limit, tmp_path)

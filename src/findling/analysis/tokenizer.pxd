@@ -9,8 +9,8 @@ cdef enum:
     FLAG_BITS = 7
     RUNNING = 128  # Of a script without spaces. Only queries need to know, so it is not stored.
 
-    BATCH = 256  # `scan` stops at the first word's end after this many tokens,
-    BATCH_ROOM = 384  # and so never writes more than this.
+    BATCH = 128  # `scan` stops at the first word's end after this many tokens,
+    BATCH_ROOM = 256  # and so never writes more than this.
     MAX_TERM = 120  # bytes
 
 cdef struct Token:

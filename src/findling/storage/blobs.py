@@ -7,7 +7,7 @@ from pathlib import Path
 
 from findling.errors import DamagedIndexError
 from findling.storage.catalog import FILE_NAME
-from findling.storage.store import compress, decompress
+from findling.storage.frames import compress, decompress
 
 _MOST_BYTES = 1 << 32
 

@@ -91,9 +91,9 @@ def _strings(document: object) -> tuple:
         _encode(document.type),
         _encode(document.source),
         _encode(document.meta),
-        _encode(headings),
         _encode(details),
         _encode(document.text),
+        _encode(headings),
     )
 
 
@@ -142,18 +142,19 @@ def take_records(stream: bytearray) -> list[bytes]:
 
 
 def measure(header: bytes) -> tuple[int, int]:
-    """From a record's first bytes: where its text begins, and its size."""
+    """From a record's first bytes: where its text begins, and where it ends."""
     record: Record
     if not read_record(text_of(header), address(record)):
         raise ValueError("a record's header is malformed")
-    return record.size - record.text.size, record.size
+    end: size_t = record.size - record.headings.size
+    return end - record.text.size, end
 
 
 def decode_header(data: bytes) -> tuple:
     """The fields of a `Header`, from the bytes of a record up to its text."""
     record: Record
-    is_read: bint = read_record(text_of(data), address(record))
-    if not is_read or cast(size_t, len(data)) != record.size - record.text.size:
+    text: Text = text_of(data)
+    if not read_record(text, address(record)) or record.text.data != text.data + text.size:
         raise ValueError("a record's header is malformed")
     return (
         _decode(record.title),

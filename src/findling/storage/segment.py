@@ -91,9 +91,9 @@ class SegmentFiles(TermFile):
         start, end = self.record_starts[doc], self.record_starts[doc + 1]
         try:
             data = self._read(start, min(start + _USUAL_HEADER, end))
-            size = measure(data)[0]
+            size, stop = measure(data)
             data = data[:size] if size <= len(data) else self._read(start, start + size)
-            return Header(*decode_header(data)), range(start + size, end)
+            return Header(*decode_header(data)), range(start + size, min(start + stop, end))
         except ValueError as error:
             raise DamagedIndexError(self.store.path, str(error)) from error
 

@@ -16,8 +16,12 @@ cdef struct Ballot:
     Word word
     u32 votes, voter  # The last piece that voted here, plus one.
 
+cdef struct Codes:
+    u8_p at, end
+
 @cython.final
 cdef class Shorthand:
     cdef Buffer table, slots
+    cdef Buffer sizes  # Of the table's words, apart so that they stay in the CPU's cache.
     cdef size_t count
     cdef u32 slot_bits

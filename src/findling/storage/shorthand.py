@@ -132,6 +132,11 @@ class Shorthand:
             table[_code(self.count)] = word
             self.count += 1
             at += 1 + _size(word)
+        self.sizes = Buffer()
+        sizes: u8_p = self.sizes.extend(CODES)
+        code: size_t
+        for code in range(CODES):
+            sizes[code] = _size(table[code])
 
     def abbreviate(self, block: cython.const[u8][::1]) -> bytes:
         """The codes for up to PIECES pieces, after the number of bytes that each piece took."""
@@ -158,10 +163,12 @@ class Shorthand:
         piece: size_t
         for piece in range(start // PIECE):
             skipped += data[2 * piece] | data[2 * piece + 1] << 8
-        wanted: size_t = min(stop, MAX_BLOCK) - start // PIECE * PIECE
+        rest: Codes = Codes(data + min(skipped, size), data + size)
+        origin: size_t = start - start % PIECE + _skip(self, cython.address(rest), start % PIECE)
+        wanted: size_t = min(stop, MAX_BLOCK) - origin
         out: u8[EXPANSION_ROOM]
-        found: size_t = _expand(self, data + min(skipped, size), data + size, out, wanted)
-        return out[min(start % PIECE, found) : min(wanted, found)]
+        found: size_t = _expand(self, rest.at, rest.end, out, wanted)
+        return out[min(start - origin, found) : min(wanted, found)]
 
 
 @cfunc
@@ -208,6 +215,23 @@ def _abbreviate(shorthand: Shorthand, piece: Text, start: u8_p) -> size_t:
         store64(out + 8, word.tail)
         out += 2 & known | size & ~known
     return out - start
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _skip(shorthand: Shorthand, codes: cython.pointer[Codes], most: size_t) -> size_t:
+    """Move past whole words of nearly `most` bytes, and return their size."""
+    sizes: u8_p = shorthand.sizes.data
+    at: u8_p = codes.at
+    size: size_t = 0
+    page: size_t = 0
+    while at < codes.end and (size + LONGEST <= most or page):
+        size += sizes[page << 8 | at[0]]
+        page = PAGES[at[0]] & -cast(size_t, not page)
+        at += 1
+    codes.at = at
+    return size
 
 
 @cfunc

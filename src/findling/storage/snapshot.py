@@ -6,8 +6,8 @@ from functools import cached_property
 from findling.errors import DamagedIndexError
 from findling.storage.catalog import Catalog, Commit, Entry, read_commit
 from findling.storage.docset import DocSet
+from findling.storage.frames import decompress
 from findling.storage.segment import Segment, SegmentFiles, TermFile
-from findling.storage.store import decompress
 
 DOC_BITS = 32  # A document's key is its segment's place above its number in the segment.
 

@@ -5,7 +5,6 @@ words of its shorthand.
 """
 
 import struct
-import sys
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from mmap import mmap
@@ -13,38 +12,13 @@ from pathlib import Path
 from typing import IO
 
 from findling.errors import DamagedIndexError
+from findling.storage.frames import compress, decompress
 from findling.storage.mapped import map_file
 from findling.storage.record import take_records
 from findling.storage.shorthand import BLOCK, MAX_CODES, MAX_LISTING, Shorthand, choose_words
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
 _SAMPLE = 32 << 20  # The first bytes of the stream, by which the words are chosen.
 _SIZE = struct.Struct("<I")
-_OPTIONS: dict[int, int] = {
-    zstd.CompressionParameter.compression_level: 3,
-    zstd.CompressionParameter.min_match: 4,  # Bytes, or two of the shorthand's codes.
-    zstd.CompressionParameter.checksum_flag: 1,
-}
-
-
-def compress(data: bytes) -> bytes:
-    return zstd.compress(data, options=_OPTIONS)
-
-
-def decompress(frame: bytes, limit: int, path: Path) -> bytes:
-    """The content of a frame, which is at most `limit` bytes and matches its checksum."""
-    decompressor = zstd.ZstdDecompressor()
-    try:
-        data = decompressor.decompress(frame, limit + 1)
-    except zstd.ZstdError as error:
-        raise DamagedIndexError(path, str(error)) from error
-    if not decompressor.eof:
-        raise DamagedIndexError(path, "a compressed block is incomplete")
-    return data
 
 
 class StoreWriter:
@@ -52,7 +26,6 @@ class StoreWriter:
         self.block_starts = [0]
         self.listing = b""  # The first frame, once it is written.
         self._file = file
-        self._compressor = zstd.ZstdCompressor(options=_OPTIONS)
         self._sample = bytearray()
         self._shorthand: Shorthand | None = None
 
@@ -79,7 +52,7 @@ class StoreWriter:
         frames = []
         for at in range(0, len(data), BLOCK):
             codes = shorthand.abbreviate(data[at : at + BLOCK])
-            frame = self._compressor.compress(codes, zstd.ZstdCompressor.FLUSH_FRAME)
+            frame = compress(codes)
             frames += [_SIZE.pack(len(frame)), frame]
             self.block_starts.append(self.block_starts[-1] + _SIZE.size + len(frame))
         self._file.write(b"".join(frames))

@@ -14,7 +14,7 @@ from cython.cimports.findling.storage.postings import PostingList, hold_list, lo
 from cython.cimports.findling.storage.tally import Tally
 from cython.cimports.findling.storage.term_list import TermList
 
-MOST_UNFOLDED = cython.declare(size_t, 2 << 20)  # bytes, for one field of one segment.
+MOST_UNFOLDED = cython.declare(size_t, 4 << 20)  # bytes, for one field of one segment.
 
 
 @cython.final

@@ -14,10 +14,10 @@ from findling.platform import sync_folder
 from findling.storage import annotations, tombstones
 from findling.storage.catalog import Catalog, Entry, read_commit
 from findling.storage.docset import DocSet
+from findling.storage.frames import compress
 from findling.storage.segment import SegmentFiles
 from findling.storage.selection import ids_among, shared_ids
 from findling.storage.snapshot import Snapshot, deletions
-from findling.storage.store import compress
 from findling.storage.workshop import Draft, Workshop, new_name
 from findling.storage.writer import write_overlay
 
