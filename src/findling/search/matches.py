@@ -38,6 +38,17 @@ class Matches:
             self._distinct = without_copies(self.sets(), fingerprints)
         return self._distinct
 
+    def copied(self) -> set:
+        """The fingerprints that several matches have."""
+        if self._copied is None:
+            parts = zip(self.snapshot.segments, self.sets(), self.distinct(), strict=True)
+            self._copied = {
+                segment.fingerprints[doc]
+                for segment, docs, firsts in parts
+                for doc in docs - firsts
+            }
+        return self._copied
+
     def __len__(self) -> int:
         if self.total < 0:
             self.total = _count(self.distinct())
@@ -53,7 +64,7 @@ class Matches:
     def copies_of(self, segment: object, doc: int) -> list[str]:
         """The ids of the other matches that have a document's content."""
         fingerprint = segment.fingerprints[doc] if segment.fingerprints else 0
-        if not (fingerprint and self.collapse and len(self) < _count(self.sets())):
+        if not (fingerprint and self.collapse and fingerprint in self.copied()):
             return []
         return sorted(
             [

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 RANK_UNIT = 1e-6  # Link ranks are stored as multiples of this.
 _REMEMBERED_SETS = 64
+_REMEMBERED_HEADERS = 2048
 _USUAL_HEADER = MAX_HEADER + 256  # bytes that are read in the hope of needing no more.
 
 
@@ -64,6 +65,7 @@ class SegmentFiles(TermFile):
         self.record_starts = Offsets(self.file, "record_starts")
         self._mark_starts = Offsets(self.file, "mark_starts")
         self._sets: dict[Hashable, DocSet] = {}
+        self._headers: dict[int, tuple[Header, range]] = {}
         self._block_starts = blocks = self.column("block_starts")
         if blocks[len(blocks) - 1] != len(self.store):
             raise DamagedIndexError(self.store.path, "it is not of the size that was written")
@@ -87,7 +89,18 @@ class SegmentFiles(TermFile):
         return self._read(self.record_starts[doc], self.record_starts[doc + 1])
 
     def header(self, doc: int) -> tuple[Header, range]:
-        """A document's header, and where in the stream its text lies."""
+        """A document's header, and where in the stream its text lies.
+
+        Headers are remembered, because a long text's snippet lies in another block.
+        """
+        found = self._headers.get(doc)
+        if found is None:
+            if len(self._headers) >= _REMEMBERED_HEADERS:
+                self._headers = {}
+            found = self._headers[doc] = self._read_header(doc)
+        return found
+
+    def _read_header(self, doc: int) -> tuple[Header, range]:
         start, end = self.record_starts[doc], self.record_starts[doc + 1]
         try:
             data = self._read(start, min(start + _USUAL_HEADER, end))
