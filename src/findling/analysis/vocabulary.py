@@ -14,6 +14,7 @@ from cython.cimports.findling.analysis.tokenizer import (
 )
 from cython.cimports.findling.native.buffer import Buffer
 from cython.cimports.findling.native.machine import (
+    GOLDEN,
     i64,
     load64,
     prefetch,
@@ -30,7 +31,6 @@ from findling.errors import UsageError
 
 RECENT_BITS = cython.declare(u32, 18)
 SHORT = cython.declare(u32, 12)  # The bytes that a Spelling holds.
-MIXER = cython.declare(u64, 0x9E3779B97F4A7C15)
 
 # KEEP[n] masks the first n bytes of a little-endian word.
 KEEP = cython.declare(u64[9], [(1 << 8 * n) - 1 for n in range(9)])
@@ -99,4 +99,4 @@ def _spell(raw: Text) -> Spelling:
     """The token's first bytes, with its place in the cache where the term will go."""
     head: u64 = load64(raw.data) & KEEP[min(raw.size, 8)]
     tail: u32 = load64(raw.data + 8) & KEEP[min(max(raw.size, 8), SHORT) - 8]
-    return Spelling(head, tail, (head * MIXER + tail) * MIXER >> (64 - RECENT_BITS))
+    return Spelling(head, tail, (head * GOLDEN + tail) * GOLDEN >> (64 - RECENT_BITS))

@@ -7,7 +7,7 @@ import cython
 from cython import bint, cfunc, size_t
 from cython.cimports.findling.native.buffer import Buffer
 from cython.cimports.findling.native.machine import u8, u64
-from cython.cimports.findling.native.strings import StringTable, Text, text_of
+from cython.cimports.findling.native.strings import StringTable, Text, text_of, utf8_of
 from xxhash import xxh3_64_intdigest
 
 from findling.decoding import decode_string
@@ -21,7 +21,7 @@ def pack(id: str, links: object) -> Outlinks:
     """Pack a page's links, each a target's id and an anchor text."""
     packer: Packer = Packer(id)
     for target, text in links:
-        packer.add(_encode(target), text)
+        packer.add(utf8_of(target), text)
     return packer.finish()
 
 
@@ -51,7 +51,7 @@ class Packer:
     anchors: Buffer
 
     def __init__(self, id: str) -> None:
-        self.id, self.seen = _encode(id), StringTable()
+        self.id, self.seen = utf8_of(id), StringTable()
         self.link, self.targets, self.anchors = Buffer(), Buffer(), Buffer()
 
     @cfunc
@@ -62,7 +62,7 @@ class Packer:
         self.link.size = 0
         self.link.push(key)
         if text:
-            line: bytes = _encode(text[:MAX_ANCHOR_CHARACTERS].replace("\n", " "))
+            line: bytes = utf8_of(text[:MAX_ANCHOR_CHARACTERS].replace("\n", " "))
             self.link.append(text_of(line).data, len(line))
         count: size_t = self.seen.count
         if self.seen.intern(Text(self.link.data, self.link.size)) == count:
@@ -85,8 +85,8 @@ class Resolver:
     path: Buffer
 
     def __init__(self, root: str, file: str) -> None:
-        self.root = _encode(root.rstrip(os.sep))
-        self.folder = _encode(file.rpartition(os.sep)[0])
+        self.root = utf8_of(root.rstrip(os.sep))
+        self.folder = utf8_of(file.rpartition(os.sep)[0])
         self.path = Buffer()
 
     @cfunc
@@ -108,7 +108,7 @@ class Resolver:
         start: bytes = root if href.startswith("/") else self.folder
         self.path.size = 0
         self.path.append(text_of(start).data, len(start))
-        steps: bytes = _encode(href)
+        steps: bytes = utf8_of(href)
         self._walk(text_of(steps))
         return self.path.data[: self.path.size]
 
@@ -145,8 +145,3 @@ def _has_scheme(href: str) -> bint:
             if not at or letter not in "0123456789+.-":
                 break
     return False
-
-
-@cfunc
-def _encode(text: str) -> bytes:
-    return text.encode("utf-8", "surrogatepass")  # As `encode_string`, without a Python call.

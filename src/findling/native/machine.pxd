@@ -41,6 +41,7 @@ cdef extern from * nogil:
     void prefetch "__builtin_prefetch"(const void* at)
     const u64 ONE "((uint64_t)1)"
     const u64 ALL_BITS "UINT64_MAX"
+    const u64 GOLDEN "0x9E3779B97F4A7C15ULL"  # 2^64 over the golden ratio, for hashing.
 
 # One bit for each of `count` bytes that are 0 or 1: a portable "move mask".
 cdef inline u64 bits_of(const u8* flags, size_t count) noexcept nogil:

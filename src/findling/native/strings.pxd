@@ -8,6 +8,8 @@ cdef struct Text:
 
 cdef Text text_of(bytes data) noexcept
 cdef bytes bytes_of(Text text)
+cdef bytes utf8_of(str text)
+cdef size_t count_characters(Text text) noexcept nogil
 cdef u64 hash_text(Text text, u64 seed) noexcept nogil
 cdef int compare_texts(Text left, Text right) noexcept nogil
 

@@ -6,6 +6,7 @@ import cython
 from cython import cast, cfunc, exceptval, nogil, size_t
 from cython.cimports.findling.native.buffer import Buffer
 from cython.cimports.findling.native.machine import (
+    GOLDEN,
     i64,
     load64,
     u8_p,
@@ -15,7 +16,6 @@ from cython.cimports.findling.native.machine import (
 )
 from cython.cimports.libc.string import memcmp, memcpy, memset
 
-GOLDEN = cython.declare(u64, 0x9E3779B97F4A7C15)
 NUMBER = cython.declare(u64, 0xFFFFFFFF)
 
 # The next bytes of a string, as a number that sorts as they do.
@@ -29,6 +29,19 @@ def text_of(data: bytes) -> Text:
 
 def bytes_of(text: Text) -> bytes:
     return text.data[: text.size]
+
+
+def utf8_of(text: str) -> bytes:
+    """As `decoding.encode_string`, without a Python call."""
+    return text.encode("utf-8", "surrogatepass") if text else b""
+
+
+def count_characters(text: Text) -> size_t:
+    count: size_t = 0
+    i: size_t
+    for i in range(text.size):
+        count += text.data[i] & 0xC0 != 0x80
+    return count
 
 
 def hash_text(text: Text, seed: u64) -> u64:

@@ -12,7 +12,7 @@ from cython.cimports.findling.analysis.tokenizer import (
 )
 from cython.cimports.findling.native.buffer import Buffer
 from cython.cimports.findling.native.machine import u32, u32_p
-from cython.cimports.findling.native.strings import Text, text_of
+from cython.cimports.findling.native.strings import Text, count_characters, text_of
 
 MAX_CHARACTERS = 400
 LONGEST_LEAD = cython.declare(size_t, 200)  # bytes before the first match
@@ -145,11 +145,8 @@ class Line:
 @cfunc
 @cython.exceptval(check=False)
 def _characters(text: Text, start: size_t, end: size_t) -> size_t:
-    count: size_t = 0
-    i: size_t
-    for i in range(start, min(end, text.size)):
-        count += text.data[i] & 0xC0 != 0x80
-    return count
+    end = min(end, text.size)
+    return count_characters(Text(text.data + start, end - start)) if start < end else 0
 
 
 @cfunc

@@ -10,7 +10,7 @@ import cython
 from cython import address, bint, cast, cfunc, size_t
 from cython.cimports.findling.native.buffer import Buffer
 from cython.cimports.findling.native.machine import u8_p, u64
-from cython.cimports.findling.native.strings import Text, text_of
+from cython.cimports.findling.native.strings import Text, text_of, utf8_of
 from cython.cimports.findling.storage.packed import Reader, read_varint
 
 from findling.decoding import encode_string
@@ -106,10 +106,8 @@ def _page_bytes(text: object, pages: object) -> list:
 
 @cfunc
 def _encode(text: object) -> bytes:
-    """As `encode_string`, without a Python call for each of a document's nine strings."""
-    if type(text) is not str:
-        return encode_string(text)
-    return cast(str, text).encode("utf-8", "surrogatepass") if cast(str, text) else b""
+    """`encode_string` names what is wrong with anything but a string."""
+    return utf8_of(text) if type(text) is str else encode_string(text)
 
 
 def read_record(data: Text, record: cython.pointer[Record]) -> bint:

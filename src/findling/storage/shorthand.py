@@ -11,6 +11,7 @@ import cython
 from cython import bint, cast, cfunc, exceptval, nogil, size_t
 from cython.cimports.findling.native.buffer import Buffer
 from cython.cimports.findling.native.machine import (
+    GOLDEN,
     ONE,
     load64,
     store64,
@@ -28,7 +29,6 @@ Words = cython.typedef(cython.pointer[Word])
 Ballots = cython.typedef(cython.pointer[Ballot])
 
 LONGEST = cython.declare(size_t, 15)
-MIXER = cython.declare(u64, 0x9E3779B97F4A7C15)
 MOST_READ = cython.declare(size_t, 6 << 20)  # bytes, to choose the words by.
 LEAST_VOTES = cython.declare(u32, 5)  # A rarer word would not repay its place in the list.
 
@@ -305,7 +305,7 @@ def _same(left: Word, right: Word) -> bint:
 @nogil
 @exceptval(check=False)
 def _slot(word: Word, bits: u32) -> size_t:
-    return (word.head * MIXER + word.tail) * MIXER >> (64 - bits)
+    return (word.head * GOLDEN + word.tail) * GOLDEN >> (64 - bits)
 
 
 @cfunc

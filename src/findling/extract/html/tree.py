@@ -9,8 +9,8 @@ import cython
 from cython import bint, cast, cfunc, exceptval, inline, p_const_char, size_t, sizeof
 from cython.cimports.findling.extract.html.utf8 import append_utf8
 from cython.cimports.findling.native.buffer import Buffer
-from cython.cimports.findling.native.machine import u8, u8_p, u32, u64
-from cython.cimports.findling.native.strings import Text, text_of
+from cython.cimports.findling.native.machine import GOLDEN, u8, u8_p, u32, u64
+from cython.cimports.findling.native.strings import Text, count_characters, text_of
 from cython.cimports.libc.string import memchr, memcmp, strlen
 
 _TAGS = {
@@ -53,7 +53,7 @@ def _slot(name: Text) -> u8:
     key: u64 = 0
     i: size_t
     for i in range(name.size):
-        key = (key + name.data[i]) * cast(u64, 0x9E3779B97F4A7C15)
+        key = (key + name.data[i]) * GOLDEN
     slot: u8 = key >> 56
     while KINDS[slot] and KEYS[slot] != key:
         slot += 1
@@ -119,7 +119,7 @@ class Tree:
     def _add_text(self, at: u8_p) -> u8_p:
         end: u8_p = self._find(at, ord("<"))
         node: Node_p = self._add(self._unescaped(at, end), TEXT)
-        node.length = node.prose = _count_characters(stripped(node.text))
+        node.length = node.prose = count_characters(stripped(node.text))
         _add_to_parent(node)
         return end
 
@@ -217,16 +217,6 @@ def _name_end(at: u8_p) -> u8_p:
 @exceptval(check=False)
 def _equals(text: Text, word: p_const_char) -> bint:
     return text.size == strlen(word) and not memcmp(text.data, word, text.size)
-
-
-@cfunc
-@exceptval(check=False)
-def _count_characters(text: Text) -> u32:
-    count: u32 = 0
-    i: size_t
-    for i in range(text.size):
-        count += text.data[i] & 0xC0 != 0x80
-    return count
 
 
 @cfunc
