@@ -8,12 +8,11 @@ cdef class Matches:
     cdef object find
     cdef bint collapse
     cdef Py_ssize_t total
-    cdef list _sets, _distinct
-    cdef set _copied
+    cdef list _sets, _distinct, _surplus
 
     cdef list sets(self)
     cdef list distinct(self)
-    cdef set copied(self)
+    cdef bint is_copied(self, u64 fingerprint) except -1
 
 cdef TopHits distinct_hits(object snapshot, object top, size_t count)
 cpdef object content_of(object snapshot, u64 key)

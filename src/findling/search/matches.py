@@ -38,16 +38,15 @@ class Matches:
             self._distinct = without_copies(self.sets(), fingerprints)
         return self._distinct
 
-    def copied(self) -> set:
-        """The fingerprints that several matches have."""
-        if self._copied is None:
+    def is_copied(self, fingerprint: u64) -> bint:
+        """Whether several matches have it. Only those that `distinct` left out are searched."""
+        if self._surplus is None:
             parts = zip(self.snapshot.segments, self.sets(), self.distinct(), strict=True)
-            self._copied = {
-                segment.fingerprints[doc]
-                for segment, docs, firsts in parts
-                for doc in docs - firsts
-            }
-        return self._copied
+            self._surplus = [(one, rest) for one, docs, firsts in parts if (rest := docs - firsts)]
+        for segment, docs in self._surplus:
+            if with_fingerprint(segment.fingerprints, docs, fingerprint):
+                return True
+        return False
 
     def __len__(self) -> int:
         if self.total < 0:
@@ -64,7 +63,7 @@ class Matches:
     def copies_of(self, segment: object, doc: int) -> list[str]:
         """The ids of the other matches that have a document's content."""
         fingerprint = segment.fingerprints[doc] if segment.fingerprints else 0
-        if not (fingerprint and self.collapse and fingerprint in self.copied()):
+        if not (fingerprint and self.collapse and self.is_copied(fingerprint)):
             return []
         return sorted(
             [
