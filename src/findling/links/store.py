@@ -62,10 +62,10 @@ def record(db: sqlite3.Connection, pages: Iterable[Outlinks]) -> None:
     latest = {key_of(page.id): page for page in pages}
     _unalias(db, latest)
     known = dict(_look_up(db, "digest", latest))
-    changed = [page for key, page in latest.items() if known.get(key) != _digest(page)]
-    _remove(db, [key for key, digest in known.items() if digest != _digest(latest[key])])
+    changed = {key: page for key, page in latest.items() if known.get(key) != _digest(page)}
+    _remove(db, [key for key in known if key in changed])
     if changed:
-        _append(db, changed)
+        _append(db, list(changed.values()))
         _advance(db)
 
 
