@@ -34,6 +34,7 @@ def readable_records(path: Path) -> Iterator[tuple[int, bytes | str]]:
         store = None
         with suppress(DamagedIndexError):
             store = Store(path.with_suffix(".docs"))
+            # Unless the spare copy of its words is damaged, in which case its own must do.
             store = Store(store.path, bytes(terms.file.contents("shorthand")))
         for doc in range(count, len(ids)):
             yield doc, _read_alone(store, terms, doc) or decode_string(ids[doc])
